@@ -16,7 +16,7 @@ export function notice(level: "info" | "error", code: string, text: string, task
   return { type: "notice", author: cadre, text, notice: { level, code, taskKey } };
 }
 
-export function toEntry({ id, seq, type, text, fields, createdAt }: Omit<EntryRow, "step">): Entry {
+export function toEntry({ id, seq, type, text, fields, createdAt }: Omit<EntryRow, "step" | "newsFrom">): Entry {
   return { id, seq, type, text, ...JSON.parse(fields), createdAt: createdAt.toISOString() };
 }
 

@@ -52,7 +52,7 @@ export async function sendMessage(
     async (tx) => {
       const message = {
         id: newId(),
-        agentId,
+        agentId: agentId ?? "",
         delivery,
         author: authorOf(actor, origin),
         text,

@@ -22,7 +22,12 @@ export function toDraft({ id, author, text, clientId }: Waiting): Draft {
 
 export async function readQueue(db: Db, conversationId: string): Promise<Waiting[]> {
   const rows = await db.queued.findMany({ where: { conversationId }, orderBy: { position: "asc" } });
-  return rows.map((row) => ({ ...row, author: JSON.parse(row.author), clientId: row.clientId ?? undefined }));
+  return rows.map((row) => ({
+    ...row,
+    agentId: row.agentId ?? "",
+    author: JSON.parse(row.author),
+    clientId: row.clientId ?? undefined,
+  }));
 }
 
 export async function listQueue(db: Db, conversationId: string): Promise<QueuedMessage[]> {

@@ -25,7 +25,7 @@ export async function projectById(store: Store, id: string): Promise<ProjectWith
   return project;
 }
 
-export function agentById(project: ProjectWithRoster, id: string): Agent {
+export function agentById(project: ProjectWithRoster, id: string | null): Agent {
   const agent = project.agents.find((candidate) => candidate.id === id);
   if (!agent) throw new CadreError("not_found", `That agent is no longer on ${project.key}.`);
   return agent;

@@ -2,7 +2,7 @@ import { z } from "zod";
 import { Timestamp } from "./common.ts";
 import { Handle, ProjectKey } from "./org.ts";
 
-export const ConversationKind = z.enum(["stream", "run"]);
+export const ConversationKind = z.enum(["stream", "room", "app", "channel", "run"]);
 export type ConversationKind = z.infer<typeof ConversationKind>;
 
 export const Conversation = z.object({

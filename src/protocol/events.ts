@@ -1,8 +1,20 @@
 import { z } from "zod";
 import { type Entry, type QueuedMessage, Seq, type Turn, type TurnStatus } from "./chat.ts";
 
-/** A `project`, `task` or `files` change names a key; `task` and `files` concern only that project's people. */
-export type Resource = "person" | "project" | "task" | "files" | "provider" | "budget" | "usage" | "hours" | "sandbox";
+/** A `project`, `task` or `files` change names a key; a `conversation`, `context` or `memory` change, a conversation. */
+export type Resource =
+  | "person"
+  | "project"
+  | "task"
+  | "files"
+  | "provider"
+  | "budget"
+  | "usage"
+  | "hours"
+  | "sandbox"
+  | "conversation"
+  | "context"
+  | "memory";
 
 /** Published inside the hub after a commit. An event only wakes its listener: the rows decide. */
 export type HubEvent =
@@ -11,7 +23,7 @@ export type HubEvent =
   | { type: "turn.halted"; conversationId: string; turnId: string }
   | { type: "queue.changed"; conversationId: string }
   | { type: "credential.revoked"; credentialId: string }
-  | { type: "changed"; resource: Resource; id: string; projectId?: string };
+  | { type: "changed"; resource: Resource; id: string; projectId?: string; audience?: string };
 
 export const ClientFrame = z.discriminatedUnion("type", [
   z.object({
