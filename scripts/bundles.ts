@@ -31,4 +31,20 @@ export const bundles: BuildOptions[] = [
     format: "esm",
     packages: "external",
   },
+  {
+    ...forNode,
+    entryPoints: ["src/files/reader/main.ts", "src/files/reader/worker.ts"],
+    outdir: "dist/reader",
+    format: "esm",
+    splitting: true,
+    packages: "external",
+  },
+  // PDFs in Chinese, Japanese and Korean often name a standard character map, and unpdf comes without them.
+  {
+    entryPoints: ["node_modules/pdfjs-dist/cmaps/*.bcmap", "node_modules/pdfjs-dist/cmaps/LICENSE"],
+    outdir: "dist/reader/cmaps",
+    loader: { ".bcmap": "copy", "": "copy" },
+    bundle: true,
+    logLevel: "warning",
+  },
 ];

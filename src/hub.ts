@@ -4,6 +4,7 @@ import { Histories } from "./agent/history.ts";
 import { Scheduler } from "./agent/scheduler.ts";
 import { toolsetFor } from "./agent/tool.ts";
 import { Live } from "./chat/live.ts";
+import { Files } from "./files/files.ts";
 import { buildApp } from "./http/app.ts";
 import { HoursLedger } from "./meter/hours.ts";
 import { Meter } from "./meter/meter.ts";
@@ -52,6 +53,8 @@ export async function startHub(
     const engines = new Engines({ ...settings, store, log, installation, runnersDir: shipped.runners });
     const pool = new Pool(engines, hours);
     stops.push(() => Promise.all([engines.close(), pool.close()]));
+    const files = new Files({ store, dataDir, log });
+    stops.push(() => files.close());
     const parts = {
       store,
       vault,
@@ -59,6 +62,7 @@ export async function startHub(
       dataDir,
       hours,
       engines,
+      files,
       live: new Live(store),
       repositories: new Repositories(dataDir),
     };

@@ -7,6 +7,7 @@ const fromRoot = (path: string): string => fileURLToPath(new URL(`../${path}`, i
 export const shipped = {
   manifest: fromRoot("package.json"),
   migrations: fromRoot("prisma/migrations/sqlite"),
+  reader: fromRoot("dist/reader/main.js"),
   runners: fromRoot("dist/containers"),
   web: fromRoot("dist/web"),
 };

@@ -10,6 +10,7 @@ import type { HttpContext } from "./context.ts";
 import { conversationRoutes } from "./conversations.ts";
 import { sendError } from "./errors.ts";
 import { eventRoutes } from "./events.ts";
+import { fileRoutes } from "./files.ts";
 import { guard } from "./guard.ts";
 import { meterRoutes } from "./meter.ts";
 import { modelRoutes } from "./models.ts";
@@ -26,6 +27,7 @@ const apiRoutes = [
   projectRoutes,
   taskRoutes,
   conversationRoutes,
+  fileRoutes,
   eventRoutes,
 ];
 

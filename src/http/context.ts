@@ -1,6 +1,7 @@
 import type { FastifyPluginAsyncZod } from "fastify-type-provider-zod";
 import type { Logger } from "pino";
 import type { Live } from "../chat/live.ts";
+import type { Files } from "../files/files.ts";
 import type { HoursLedger } from "../meter/hours.ts";
 import type { ProviderContext } from "../models/providers.ts";
 import type { Engines } from "../sandbox/engines.ts";
@@ -12,6 +13,7 @@ export type HttpContext = ProviderContext &
     live: Live;
     hours: HoursLedger;
     engines: Engines;
+    files: Files;
     dataDir: string;
     webDir: string;
     version: string;

@@ -5,6 +5,7 @@ import { firstRequest, firstToken, throughput } from "./chat.ts";
 import { javascript, startAndMemory } from "./footprint.ts";
 import { buildRig, type Figure } from "./rig.ts";
 import { coldTask, commandStep } from "./sandbox.ts";
+import { uploadMemory } from "./upload.ts";
 
 const [noDocker, noChromium] = [findDocker(), findChromium()];
 const parts = [
@@ -14,6 +15,7 @@ const parts = [
   [commandStep, noDocker],
   [coldTask, noDocker],
   [startAndMemory],
+  [uploadMemory],
   [javascript, noChromium],
 ] as const;
 const only = process.argv.slice(2);

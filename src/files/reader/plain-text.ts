@@ -1,0 +1,23 @@
+import { isUtf8 } from "node:buffer";
+import { readFile } from "node:fs/promises";
+import type { ReaderJob, Reading } from "../reading.ts";
+import { TextOutput } from "./text-output.ts";
+
+const sliceBytes = 1024 * 1024;
+const byMark: Record<string, string> = { fffe: "utf-16le", feff: "utf-16be", efbb: "utf-8" };
+
+/** Text, code and CSV, as they were written. */
+export async function readPlainText(job: ReaderJob): Promise<Reading> {
+  const bytes = await readFile(job.original);
+  const encoding = byMark[bytes.toString("hex", 0, 2)] ?? (isUtf8(bytes) ? "utf-8" : "windows-1252");
+  const decoder = new TextDecoder(encoding);
+  const output = new TextOutput(job);
+  // Without `stream`, some versions of Node read Windows-1252 as Latin-1 and lose the euro sign.
+  for (let at = 0; at < bytes.length; at += sliceBytes)
+    output.write(decoder.decode(bytes.subarray(at, at + sliceBytes), { stream: true }));
+  output.write(decoder.decode());
+  return output.end(
+    encoding === "windows-1252" &&
+      "It is not UTF-8, and was read as Windows-1252 (Western European). If letters look wrong, it needs saving as UTF-8.",
+  );
+}
