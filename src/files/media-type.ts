@@ -32,5 +32,5 @@ function looksLikeText(letters: string): boolean {
   if (/^(\xff\xfe(?!\0\0)|\xfe\xff)/.test(letters)) return true;
   // biome-ignore lint/suspicious/noControlCharactersInRegex: they are what is counted
   const controls = letters.match(/[\0-\x06\x0e-\x19]/g)?.length ?? 0;
-  return controls <= letters.length / 200;
+  return controls <= 1 + letters.length / 200;
 }

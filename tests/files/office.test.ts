@@ -94,6 +94,12 @@ test("Word keeps its headings, list numbers, tables and notes", async ({ read })
   ]);
 });
 
+test("what is struck out or raised does not read as plain text", async ({ read }) => {
+  const run = (style, text) => `<w:r><w:rPr>${style}</w:rPr><w:t>${text}</w:t></w:r>`;
+  const runs = [run("<w:strike/>", "99"), wordRun(" 10"), run('<w:vertAlign w:val="superscript"/>', "3")];
+  expect((await read(docxOf(`<w:p>${runs.join("")}</w:p>`))).text).toBe("~~99~~ 10^3\n");
+});
+
 test("a text box is read once, and a picture is owned up to", async ({ read }) => {
   const box = `<w:txbxContent>${wordParagraph("Boxed")}</w:txbxContent>`;
   const body = `<w:p><w:r><mc:AlternateContent><mc:Choice>${box}<a:blip/></mc:Choice><mc:Fallback>${box}</mc:Fallback></mc:AlternateContent></w:r></w:p>`;

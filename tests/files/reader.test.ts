@@ -1,12 +1,13 @@
 import { execFileSync } from "node:child_process";
 import { rmSync } from "node:fs";
 import { Readable } from "node:stream";
+import { deflateSync } from "node:zlib";
 import { expect, onTestFinished, vi } from "vitest";
 import { Files } from "../../src/files/files.ts";
 import { limits } from "../../src/protocol/limits.ts";
 import { silentLog } from "../support/fixtures.ts";
-import { pdf, upload } from "../support/sample-files.ts";
-import { actor, deflatedSpaces, test } from "./support.ts";
+import { pdf, pdfText, upload } from "../support/sample-files.ts";
+import { actor, test } from "./support.ts";
 
 const eventually = (check) => vi.waitFor(check, { timeout: 20_000 });
 
@@ -18,8 +19,8 @@ function readersOf(dataDir: string) {
     .map((row) => Number.parseInt(row, 10));
 }
 
-/** Minutes of work in little memory: each of its pages is 16 MiB of nothing. */
-const slowPdf = () => pdf(Array(400).fill(Buffer.concat([Buffer.from("789c", "hex"), deflatedSpaces(16)])));
+/** Minutes of work in little memory. */
+const slowPdf = () => pdf(Array(400).fill(deflateSync(pdfText("a").repeat(30_000))));
 
 test("files are given in the order asked for, or not at all", async ({ files, save }) => {
   const [a, b] = [await save("a"), await save("b")];

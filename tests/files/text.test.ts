@@ -22,6 +22,10 @@ test("Windows-1252 is read, with a note that it was assumed", async ({ read }) =
   expect([text, note]).toEqual([table, expect.stringContaining("Windows-1252")]);
 });
 
+test("a stray NUL does not make a text binary", async ({ read }) => {
+  expect((await read("a,b\n1\0,2\n")).text).toBe("a,b\n1\ufffd,2\n");
+});
+
 test("a long line is broken between characters, and between words where it has them", async ({ read }) => {
   const [unspaced, words] = [`a${"😀報".repeat(400_000)}`, "lengthy ".repeat(3000)];
   const { lines } = await read(`${unspaced}\n${words}\n${"x".repeat(3999)}\n`);

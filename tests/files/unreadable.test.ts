@@ -1,4 +1,4 @@
-import { crc32, gzipSync } from "node:zlib";
+import { crc32, deflateSync, gzipSync } from "node:zlib";
 import { unzipSync, zipSync } from "fflate";
 import { expect } from "vitest";
 import { docx, encryptedPdf, pdf, png, scannedPdf, textPdf, wav, xlsx, xlsxOf, zip } from "../support/sample-files.ts";
@@ -19,6 +19,9 @@ function zipBomb(archive: Buffer, part: string, declared: number) {
   }
   return bytes;
 }
+
+/** zlib refuses the header 881c, which leaves the stream to PDF.js's own code. */
+const pdfBomb = (header: string) => pdf([Buffer.concat([Buffer.from(header, "hex"), deflatedSpaces(4096)])]);
 
 async function pixelBomb() {
   const bytes = await png();
@@ -56,11 +59,9 @@ test.for([
   ["a Word bomb", () => zipBomb(docx(""), "word/document.xml", 3 * 2 ** 30), /unpacks to more than/],
   ["an Excel bomb that lies about its size", () => zipBomb(xlsx({ A: [] }), "xl/sharedStrings.xml", 900), /damaged/],
   ["an Excel file that shows one string for gigabytes", repeatedString, /unpacks to more than 32 MiB/],
-  [
-    "a PDF bomb",
-    () => pdf([Buffer.concat([Buffer.from("789c", "hex"), deflatedSpaces(4096)])]),
-    /unpacks to more than/,
-  ],
+  ["a PDF bomb", () => pdfBomb("789c"), /unpacks to more than.*its size/],
+  ["a PDF bomb spread over pages", () => pdf(Array(300).fill(deflateSync(`%${" ".repeat(2 ** 24)}`))), /512 MiB/],
+  ["a PDF bomb that only the memory cap stops", () => pdfBomb("881c"), /768 MiB of memory/],
 ])("%s is named for what it is", async ([, make, cause], { read }) => {
   const { kind, reason } = await read(await make());
   expect([kind, reason]).toEqual(["unreadable", expect.stringMatching(cause)]);

@@ -1,6 +1,5 @@
 // The reader's process. A thread does the parsing, so that this one is always free to watch its memory and the hub.
 import { writeSync } from "node:fs";
-import { constants, setPriority } from "node:os";
 import { Worker } from "node:worker_threads";
 import { limits } from "../../protocol/limits.ts";
 import { mebibytes, type Reading } from "../reading.ts";
@@ -22,11 +21,6 @@ function answer(reading: Reading): void {
 }
 
 process.stdin.on("close", end).resume();
-try {
-  setPriority(constants.priority.PRIORITY_BELOW_NORMAL);
-} catch {
-  // It is lower already.
-}
 setInterval(() => process.memoryUsage.rss() > memoryBytes && answer(tooHungry), 20);
 
 // What libraries print is dropped: it may quote the file, and stdout is for the answer.

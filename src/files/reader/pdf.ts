@@ -2,6 +2,7 @@ import { readFile } from "node:fs/promises";
 import { fileURLToPath } from "node:url";
 import { getDocumentProxy } from "unpdf";
 import type { ReaderJob, Reading } from "../reading.ts";
+import { boundInflation } from "./pdf-inflation.ts";
 import { layOut, type Piece, slanted } from "./pdf-layout.ts";
 import { TextOutput } from "./text-output.ts";
 import { damaged, encrypted, Unreadable } from "./unreadable.ts";
@@ -11,7 +12,11 @@ type Page = Awaited<ReturnType<Awaited<ReturnType<typeof getDocumentProxy>>["get
 /** A scanner's stamp or a page number is about this much text, on a page of at least this many bytes. */
 const scanPage = { chars: 60, bytes: 20_000 };
 
-export async function readPdf(job: ReaderJob): Promise<Reading> {
+export function readPdf(job: ReaderJob): Promise<Reading> {
+  return Promise.race([boundInflation(job.size), readPages(job)]);
+}
+
+async function readPages(job: ReaderJob): Promise<Reading> {
   const bytes = await readFile(job.original);
   const isCutOff = !bytes.subarray(-4096).includes("%%EOF");
   const pdf = await getDocumentProxy(new Uint8Array(bytes.buffer, bytes.byteOffset, bytes.length), {

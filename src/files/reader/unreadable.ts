@@ -17,12 +17,17 @@ export function isMachineFault(error: NodeJS.ErrnoException): boolean {
   );
 }
 
-/** Refuses a file of `size` bytes whose parts, or whose text, come to far more than any real document's. */
-export function requireModestGrowth(size: number, unpackedBytes: number): void {
+/** What a file of `size` bytes may unpack to, as parts or as text. It is far more than any real document does. */
+export function allowedGrowth(size: number): number {
   const { timesSize, leastBytes, mostBytes } = limits.attachment.unpacked;
-  const allowed = Math.min(mostBytes, Math.max(leastBytes, size * timesSize));
-  if (unpackedBytes <= allowed) return;
-  throw new Unreadable(
-    `it unpacks to more than ${mebibytes(allowed)}, the limit for a file of its size. Attach only the part that is needed.`,
+  return Math.min(mostBytes, Math.max(leastBytes, size * timesSize));
+}
+
+export const unpacksPast = (bytes: number): Unreadable =>
+  new Unreadable(
+    `it unpacks to more than ${mebibytes(bytes)}, the limit for a file of its size. Attach only the part that is needed.`,
   );
+
+export function requireModestGrowth(size: number, unpackedBytes: number): void {
+  if (unpackedBytes > allowedGrowth(size)) throw unpacksPast(allowedGrowth(size));
 }

@@ -1,7 +1,7 @@
 import type { Relation } from "./office-package.ts";
 import { tableRow } from "./text-output.ts";
 import type { Numbering } from "./word-numbering.ts";
-import { child, descendants, type Element, setting } from "./xml.ts";
+import { child, descendants, type Element, isOn, setting } from "./xml.ts";
 
 /** Settings, tracked deletions and pronunciation guides. */
 const unshown = new Set(["pPr", "rPr", "sdtPr", "del", "moveFrom", "rt"]);
@@ -78,8 +78,7 @@ export class WordMarkdown {
     }
 
     const text = element.children.map((each) => this.#inline(each)).join("");
-    if (name === "r" && /^-?\d+$/.test(text) && setting(child(element, "rPr"), "vertAlign") === "superscript")
-      return `^${text}`;
+    if (name === "r") return styled(text, child(element, "rPr"));
     const link = name === "hyperlink" && this.relations.find(({ id }) => id === attributes.id)?.target;
     return link && link !== text ? `[${text}](${link})` : text;
   }
@@ -105,4 +104,11 @@ export class WordMarkdown {
       ]);
     return rows.map(tableRow).join("\n");
   }
+}
+
+/** Only the styles that change what a run means. */
+function styled(text: string, style: Element | undefined): string {
+  const strike = child(style, "strike") ?? child(style, "dstrike");
+  if (strike && isOn(strike.attributes.val ?? "1") && text.trim()) return `~~${text}~~`;
+  return setting(style, "vertAlign") === "superscript" && /^-?\d+$/.test(text) ? `^${text}` : text;
 }
