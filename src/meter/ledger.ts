@@ -3,22 +3,30 @@ import type { Reservation } from "../store/generated/client.ts";
 import { insert } from "../store/insert.ts";
 import type { Db, Tx } from "../store/store.ts";
 import { dayOf, monthOf } from "./calendar.ts";
-import { costOf, type Rates } from "./pricing.ts";
+import { costOf, type Rates, uncached } from "./pricing.ts";
 
 /** What a model call is charged to. */
 export type Scopes = Pick<Reservation, "projectId" | "agentId" | "requestId" | "conversationId">;
 
-type Bill = Scopes & { id: string; model: string; tokens: Tokens; rates: Rates; estimated: boolean };
+type Bill = Scopes & {
+  id: string;
+  model: string;
+  /** What `tokens` counts, if not tokens. */
+  unit?: string | null;
+  tokens: Tokens;
+  rates: Rates;
+  estimated: boolean;
+};
 
 /** Adds a ledger row, with its rates frozen, and the totals that budgets and charts read. */
-export async function recordCharge(tx: Tx, { tokens, rates, ...row }: Bill): Promise<void> {
+export async function recordCharge(tx: Tx, { unit, tokens, rates, ...row }: Bill): Promise<void> {
   const cost = costOf(tokens, rates);
   const createdAt = new Date();
-  const { input, cacheRead, cacheWrite, output } = tokens;
+  const { input, cacheRead, cacheWrite, output } = unit ? uncached(0, 0) : tokens;
   await insert(tx.db, "Charge", {
     ...row,
     ...tokens,
-    unit: "tokens",
+    unit: unit ?? "tokens",
     rates: JSON.stringify(rates),
     costMicros: cost,
     createdAt,

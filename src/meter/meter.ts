@@ -11,6 +11,8 @@ import { ratesFor, uncached, worstRatesFor } from "./pricing.ts";
 
 export type PlannedCall = {
   model: string;
+  /** For a call that is not billed by the token: its input counts these, and its price is for a million of them. */
+  unit?: "seconds";
   price: Price;
   /** An upper bound. */
   inputTokens: number;
@@ -72,7 +74,7 @@ export class Meter {
   }
 
   async #tryReserve(call: PlannedCall): Promise<Hold | null> {
-    const { model, price, inputTokens, scopes } = call;
+    const { model, unit, price, inputTokens, scopes } = call;
     const id = newId();
     const budget = await orgBudget.get(this.#store);
     const worst = worstRatesFor(price, inputTokens);
@@ -84,6 +86,7 @@ export class Meter {
         id,
         micros,
         model,
+        unit,
         rates: JSON.stringify(worst),
         inputTokens,
         outputTokens,
@@ -104,6 +107,7 @@ export class Meter {
           await recordCharge(tx, {
             id,
             model,
+            unit,
             rates: ratesFor(price, input + cacheRead + cacheWrite),
             ...usage,
             ...scopes,
