@@ -9,6 +9,7 @@ import { type Attempt, attempt, type Patience, type Reply } from "./attempt.ts";
 import { dialects } from "./dialects.ts";
 import { ModelFailure } from "./failures.ts";
 import type { ReplyListener } from "./reply.ts";
+import { pauseBeforeRetry } from "./retries.ts";
 
 export type ModelTiming = Patience & { backOffMs: number };
 export const defaultModelTiming: ModelTiming = { firstMs: 280_000, betweenMs: 90_000, backOffMs: 500 };
@@ -40,8 +41,6 @@ export type ModelCall = {
   };
 };
 
-/** Nobody is watching a run, so it rides out more, as long as the tries cost nothing. */
-const attempts = { usual: 3, freeInRun: 6 };
 /** What a provider adds to a prompt of its own accord, such as how to call tools. */
 const providerOverheadTokens = 600;
 /** Thinking that is never shown is billed all the same. */
@@ -83,13 +82,10 @@ export async function callModel(ctx: CallContext, call: ModelCall): Promise<Repl
 
     await settled;
     signal.throwIfAborted();
-    const allowed = lane === "run" && outcome.usage === "none" ? attempts.freeInRun : attempts.usual;
-    if (result.remedy !== "retry" || tried >= allowed) throw result;
+    const pauseMs = pauseBeforeRetry(result, { tried, lane, wasFree: outcome.usage === "none" }, ctx.modelTiming);
+    if (pauseMs === null) throw result;
     await listener.onRetry(result);
-    const backOffMs = ctx.modelTiming.backOffMs;
-    await sleep((result.waitMs ?? backOffMs * 3 ** (tried - 1)) + (Math.random() * backOffMs) / 2, undefined, {
-      signal,
-    });
+    await sleep(pauseMs, undefined, { signal });
   }
 }
 
