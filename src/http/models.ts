@@ -7,8 +7,18 @@ import {
   removeProvider,
   tryConnection,
 } from "../models/providers.ts";
+import { chooseSpeechModel, clearSpeechModel, getSpeechModel } from "../models/speech-choice.ts";
 import { listOf } from "../protocol/common.ts";
-import { Connection, ModelChoice, NewProvider, Offer, Provider, ProviderChange } from "../protocol/models.ts";
+import {
+  Connection,
+  ModelChoice,
+  NewProvider,
+  Offer,
+  Provider,
+  ProviderChange,
+  SpeechChoice,
+  SpeechModel,
+} from "../protocol/models.ts";
 import type { Routes } from "./context.ts";
 
 const params = z.object({ id: z.string() });
@@ -42,4 +52,17 @@ export const modelRoutes: Routes = async (app, { ctx }) => {
   app.put("/api/models/default", { schema: { body: ModelChoice, response: { 200: ModelChoice } } }, ({ actor, body }) =>
     chooseDefaultModel(ctx.store, actor, body),
   );
+
+  app.get("/api/models/speech", { schema: { response: { 200: SpeechModel.nullable() } } }, () =>
+    getSpeechModel(ctx.store),
+  );
+
+  app.put("/api/models/speech", { schema: { body: SpeechChoice, response: { 200: SpeechModel } } }, ({ actor, body }) =>
+    chooseSpeechModel(ctx, actor, body),
+  );
+
+  app.delete("/api/models/speech", async ({ actor }, reply) => {
+    await clearSpeechModel(ctx.store, actor);
+    return reply.code(204).send();
+  });
 };

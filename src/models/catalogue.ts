@@ -2,7 +2,7 @@ import type { ModelPrice } from "@pydantic/genai-prices";
 import type { Price } from "../protocol/models.ts";
 import type { Endpoint } from "./endpoint.ts";
 
-export type Catalogue = (modelId: string) => { price?: Price; contextWindow?: number };
+export type Catalogue = (modelId: string) => { price?: Price; contextWindow?: number; usdPerMinute?: number };
 
 /** Looks models up in the price list that ships with `@pydantic/genai-prices`. It is large, so only set-up loads it. */
 export async function catalogueFor({ kind, preset, baseUrl }: Endpoint): Promise<Catalogue> {
@@ -23,7 +23,12 @@ export async function catalogueFor({ kind, preset, baseUrl }: Endpoint): Promise
       ? Array.from({ length: 7 * 24 }, (_, hours) => inHours(hours) ?? found)
       : [];
     const dearest = throughTheWeek.reduce((most, next) => (next.total_price > most.total_price ? next : most), found);
-    return { price: toPrice(dearest.model_price), contextWindow: found.model.context_window };
+    const { audio_hours: usdPerHour } = dearest.model_price;
+    return {
+      price: toPrice(dearest.model_price),
+      contextWindow: found.model.context_window,
+      usdPerMinute: typeof usdPerHour === "number" ? Number((usdPerHour / 60).toPrecision(4)) : undefined,
+    };
   };
 }
 

@@ -1,4 +1,9 @@
-import type { LanguageModelV3, LanguageModelV3Usage, SharedV3ProviderOptions } from "@ai-sdk/provider";
+import type {
+  LanguageModelV3,
+  LanguageModelV3Usage,
+  SharedV3ProviderOptions,
+  TranscriptionModelV3,
+} from "@ai-sdk/provider";
 import type { Tokens } from "../protocol/meter.ts";
 import type { ProviderKind } from "../protocol/models.ts";
 import { choiceOf, type Endpoint } from "./endpoint.ts";
@@ -14,6 +19,8 @@ export type Dialect = {
   inlineThinking?: boolean;
   /** It sends a tool call only when it is whole, so a long file looks like silence in mid-text. */
   holdsCallsBack?(endpoint: Endpoint): boolean | undefined;
+  /** Missing where the provider has no speech models. `maxBytes` is the largest recording that fits in a request. */
+  speech?: { maxBytes: number; connect(endpoint: Endpoint, modelId: string): Promise<TranscriptionModelV3> };
 };
 
 const fetchInPlace: typeof fetch = async (url, init) => {
@@ -29,6 +36,12 @@ const sdkSettings = ({ baseUrl, apiKey }: Endpoint): { baseURL: string; apiKey: 
   apiKey,
   fetch: fetchInPlace,
 });
+
+const openAiSpeech: Dialect["speech"] = {
+  maxBytes: 25_000_000,
+  connect: async (endpoint, id) =>
+    (await import("@ai-sdk/openai")).createOpenAI(sdkSettings(endpoint)).transcription(id),
+};
 
 const cacheControl = { type: "ephemeral" };
 const thinksAdaptively = /claude-[a-z]+-(4-[6-9]|[5-9])(?!\d)/;
@@ -53,6 +66,7 @@ export const dialects: Record<ProviderKind, Dialect> = {
     options: ({ cacheKey, reasoning }) => ({
       openai: { store: false, promptCacheKey: cacheKey, reasoningSummary: reasoning ? "auto" : undefined },
     }),
+    speech: openAiSpeech,
   },
   google: {
     connect: async (endpoint, id) =>
@@ -61,6 +75,12 @@ export const dialects: Record<ProviderKind, Dialect> = {
       google: reasoning && /gemini-(2\.5|[3-9])/.test(modelId) ? { thinkingConfig: { includeThoughts: true } } : {},
     }),
     holdsCallsBack: () => true,
+    speech: {
+      // A request may be 20 MB, and base64 makes four bytes of three.
+      maxBytes: 14_000_000,
+      connect: async (endpoint, id) =>
+        (await import("@ai-sdk/google")).createGoogleGenerativeAI(sdkSettings(endpoint)).transcription(id),
+    },
   },
   "openai-compatible": {
     async connect(endpoint, id) {
@@ -72,6 +92,8 @@ export const dialects: Record<ProviderKind, Dialect> = {
     options: ({ modelId }) => ({ google: modelId.startsWith("anthropic/") ? { cache_control: cacheControl } : {} }),
     inlineThinking: true,
     holdsCallsBack: (endpoint) => choiceOf(endpoint).local,
+    // This SDK has no transcription, and such servers copy OpenAI's.
+    speech: openAiSpeech,
   },
 };
 

@@ -60,7 +60,7 @@ export async function readProviders(db: Db): Promise<Provider[]> {
   return providers;
 }
 
-async function requireProvider(db: Db, id: string): Promise<Provider> {
+export async function requireProvider(db: Db, id: string): Promise<Provider> {
   const provider = (await readProviders(db)).find((candidate) => candidate.id === id);
   if (!provider) throw new CadreError("not_found", "There is no such provider.");
   return provider;

@@ -67,6 +67,18 @@ export type Provider = z.infer<typeof Provider>;
 export const ModelChoice = z.object({ providerId: z.string(), model: z.string() });
 export type ModelChoice = z.infer<typeof ModelChoice>;
 
+/** The model that turns recordings into text, and its price in dollars for a minute of audio. */
+export const SpeechModel = z.object({
+  providerId: z.string(),
+  model: Model.shape.id,
+  usdPerMinute: z.number().min(0).max(100),
+});
+export type SpeechModel = z.infer<typeof SpeechModel>;
+
+/** A price that is left out comes from the catalogue. Strict, since a misspelt one would be passed over. */
+export const SpeechChoice = SpeechModel.partial({ usdPerMinute: true }).strict();
+export type SpeechChoice = z.infer<typeof SpeechChoice>;
+
 /** What a working connection offers, the recommended model first. A `note` is a caution in plain words. */
 export const Offer = z.object({ models: z.array(Model.extend({ note: z.string().optional() })) });
 export type Offer = z.infer<typeof Offer>;

@@ -9,6 +9,7 @@ import { Button } from "../ui/button.tsx";
 import { Field, Form, Saved } from "../ui/form.tsx";
 import { Loaded } from "../ui/states.tsx";
 import { Section } from "./section.tsx";
+import { SpeechSettings } from "./speech-settings.tsx";
 
 export function ModelSettings(): ReactNode {
   const [adding, setAdding] = useState(false);
@@ -24,10 +25,13 @@ export function ModelSettings(): ReactNode {
               <AddProvider finish="Add and use" onAdded={() => setAdding(false)} />
             </Section>
           ) : (
-            <Button icon={Plus} className="my-7" onClick={() => setAdding(true)}>
-              Add a provider
-            </Button>
+            <div className="border-b py-7">
+              <Button icon={Plus} onClick={() => setAdding(true)}>
+                Add a provider
+              </Button>
+            </div>
           )}
+          {providers.length > 0 && <SpeechSettings providers={providers} />}
         </>
       )}
     </Loaded>

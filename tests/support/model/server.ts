@@ -4,6 +4,7 @@ import { text as readText } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
 import { describe, wireFor } from "./directory.ts";
 import type { Reply, Responder } from "./replies.ts";
+import { isTranscription, serveTranscription, type Transcript, type TranscriptionRequest } from "./transcription.ts";
 import { checkHistory, type ModelRequest, need, Rejection, type Wire, type WireEvent } from "./wire.ts";
 
 const tokensIn = (text: string) => Math.ceil(Buffer.byteLength(text) / 4);
@@ -26,6 +27,9 @@ export class ScriptedModel {
     throw new Rejection(`No reply is scripted for @${agent}.`);
   };
   keepsRequests = true;
+  /** Replies to the next recordings, in order, and the recordings that came. */
+  readonly transcripts: Transcript[] = [];
+  readonly recordings: TranscriptionRequest[] = [];
 
   readonly #scripts = new Map<string, Responder[]>();
   readonly #signatures = new Map<string, Wire>();
@@ -82,6 +86,7 @@ export class ScriptedModel {
     const { headers } = incoming;
     const path = new URL(incoming.url, this.url).pathname;
     const wire = wireFor(path, headers);
+    if (isTranscription(path)) return serveTranscription(this, wire, incoming, response);
     const raw = await readText(incoming);
     const json = (status, body, more = {}) =>
       response.writeHead(status, { "content-type": "application/json", ...more }).end(JSON.stringify(body));
