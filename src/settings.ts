@@ -7,6 +7,16 @@ import { EngineKind } from "./protocol/sandbox.ts";
 const WebAddress = z.url({ protocol: /^https?$/, error: "Use a full address, such as https://cadre.example.org" });
 const portHint = "Use a port number from 0 to 65535";
 
+const HostsWithPorts = z
+  .string()
+  .transform((list) =>
+    list
+      .toLowerCase()
+      .split(/[\s,]+/)
+      .filter(Boolean),
+  )
+  .pipe(z.array(z.string().regex(/^([\w.-]+|\[[\da-f:]+\]):\d{1,5}$/, "Use host:port, with commas between several")));
+
 const Environment = z.object({
   CADRE_DATA_DIR: z.string().default("~/.cadre"),
   CADRE_HOST: z.string().default("127.0.0.1"),
@@ -15,6 +25,7 @@ const Environment = z.object({
   CADRE_DATABASE_URL: z.never("This version keeps its database in the data folder only. Unset it").optional(),
   CADRE_SANDBOX: EngineKind.optional(),
   CADRE_SANDBOX_IMAGE: z.string().default("node:24-bookworm"),
+  CADRE_ALLOW_PRIVATE: HostsWithPorts.default([]),
   CADRE_LOG_LEVEL: z.enum(["trace", "debug", "info", "warn", "error", "fatal", "silent"]).default("info"),
   CADRE_URL: WebAddress.optional(),
   CADRE_API_KEY: z.string().optional(),
@@ -29,6 +40,7 @@ export type Settings = {
   engine?: EngineKind;
   image: string;
   dockerHost?: string;
+  allowPrivate: string[];
   logLevel: string;
   hubUrl?: string;
   apiKey?: string;
@@ -48,6 +60,7 @@ export function readSettings(environment: NodeJS.ProcessEnv): Settings {
     engine: env.CADRE_SANDBOX,
     image: env.CADRE_SANDBOX_IMAGE,
     dockerHost: env.DOCKER_HOST,
+    allowPrivate: env.CADRE_ALLOW_PRIVATE,
     logLevel: env.CADRE_LOG_LEVEL,
     hubUrl: env.CADRE_URL,
     apiKey: env.CADRE_API_KEY,
