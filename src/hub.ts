@@ -5,6 +5,7 @@ import { Scheduler } from "./agent/scheduler.ts";
 import { toolsetFor } from "./agent/tool.ts";
 import { Live } from "./chat/live.ts";
 import { Files } from "./files/files.ts";
+import { pushWhatNeedsPeople } from "./delivery/push.ts";
 import { buildApp } from "./http/app.ts";
 import { HoursLedger } from "./meter/hours.ts";
 import { Meter } from "./meter/meter.ts";
@@ -67,6 +68,9 @@ export async function startHub(
       repositories: new Repositories(dataDir),
     };
 
+    // Before any work resumes, since resuming can block a task.
+    stops.push(pushWhatNeedsPeople({ ...parts, publicUrl: settings.publicUrl, allowPrivate: settings.allowPrivate }));
+
     // The port is taken before any work resumes, so that a start which cannot serve disturbs nothing.
     let ready = false;
     const app = await buildApp({
@@ -75,6 +79,7 @@ export async function startHub(
       installation,
       webDir: shipped.web,
       publicUrl: settings.publicUrl,
+      allowPrivate: settings.allowPrivate,
       isReady: () => ready,
     });
     stops.push(() => app.close());

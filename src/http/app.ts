@@ -16,6 +16,7 @@ import { meterRoutes } from "./meter.ts";
 import { modelRoutes } from "./models.ts";
 import { pageRoutes } from "./pages.ts";
 import { projectRoutes } from "./projects.ts";
+import { pushRoutes } from "./push.ts";
 import { sandboxRoutes } from "./sandbox.ts";
 import { taskRoutes } from "./tasks.ts";
 
@@ -23,6 +24,7 @@ const apiRoutes = [
   accessRoutes,
   modelRoutes,
   meterRoutes,
+  pushRoutes,
   sandboxRoutes,
   projectRoutes,
   taskRoutes,

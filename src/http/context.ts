@@ -20,6 +20,7 @@ export type HttpContext = ProviderContext &
     installation: string;
     /** Set when a proxy stands in front. */
     publicUrl?: string;
+    allowPrivate: readonly string[];
     isReady(): boolean;
   };
 

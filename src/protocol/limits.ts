@@ -26,5 +26,6 @@ export const limits = {
   command: { timeoutMs: 10 * minute, longestMs: 120 * minute, modelBytes: 32 * KiB, keptBytes: 10 * MiB },
   checkpoint: { newBytes: 200 * MiB },
   file: { bytes: 10 * MiB },
+  push: { browsers: 10 },
   recovery: { tries: 3 },
 } as const;

@@ -1,0 +1,67 @@
+import { projectAudience } from "../access/rights.ts";
+import type { Entry } from "../protocol/chat.ts";
+import type { PushMessage } from "../protocol/push.ts";
+import type { Db } from "../store/store.ts";
+
+/** Something that waits for one person, who is told only while they are in its audience. */
+export type Need = { personId: string; audience: string; message: PushMessage };
+
+/** The note on a task that a person paused by pressing Stop. */
+const stoppedNote = "It was stopped.";
+const lineLength = 160;
+
+/** The need that a card entry raises. A run's card raises none, since its task is blocked. */
+export async function needOfCard(db: Db, conversationId: string, entry: Entry): Promise<Need | undefined> {
+  const card = await db.card.findFirst({
+    where: { conversationId, seq: entry.seq, status: "open" },
+    select: { actorId: true, conversation: { select: { kind: true, audience: true } } },
+  });
+  if (!card || card.conversation.kind === "run") return undefined;
+  return {
+    personId: card.actorId,
+    audience: card.conversation.audience,
+    message: {
+      title: oneLine(`${entry.author.name} needs you`),
+      body: oneLine(entry.text),
+      address: `/?chat=${conversationId}`,
+    },
+  };
+}
+
+/** Returns a test of changed tasks that gives a need once for each time that a task is blocked, or paused by a limit. */
+export function watchTaskNeeds(db: Db): (key: string) => Promise<Need | undefined> {
+  const startedAt = new Date();
+  const toldAsOf = new Map<string, Date>();
+  return async (key) => {
+    const task = await db.task.findUnique({
+      where: { key },
+      select: { status: true, title: true, note: true, actorId: true, projectId: true, updatedAt: true },
+    });
+    if (!(task?.status === "blocked" || (task?.status === "paused" && task.note !== stoppedNote))) {
+      toldAsOf.delete(key);
+      return undefined;
+    }
+    // Several events can find the same row.
+    if (task.updatedAt <= (toldAsOf.get(key) ?? startedAt)) return undefined;
+    toldAsOf.set(key, task.updatedAt);
+    return {
+      personId: task.actorId,
+      audience: projectAudience(task.projectId),
+      message: {
+        title: oneLine(`${key} ${task.status === "blocked" ? "needs you" : "is paused"}: ${task.title}`),
+        body: oneLine(task.note ?? ""),
+        address: `/tasks/${key}`,
+      },
+    };
+  };
+}
+
+function oneLine(text: string): string {
+  const characters = [
+    ...text
+      .replace(/\s+/g, " ")
+      .trim()
+      .slice(0, 4 * lineLength),
+  ];
+  return characters.length > lineLength ? `${characters.slice(0, lineLength - 1).join("")}…` : characters.join("");
+}
