@@ -3,6 +3,7 @@ import { StrictMode } from "react";
 import { createRoot } from "react-dom/client";
 import { queryClient } from "./api/queries.ts";
 import { App } from "./app.tsx";
+import { registerWorker } from "./install/register.ts";
 import "./theme.css";
 
 createRoot(document.getElementById("root") as HTMLElement).render(
@@ -12,3 +13,6 @@ createRoot(document.getElementById("root") as HTMLElement).render(
     </QueryClientProvider>
   </StrictMode>,
 );
+
+// The app works without it, and the push settings report a failure when it matters.
+addEventListener("load", () => registerWorker().catch(() => {}));
