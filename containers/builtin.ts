@@ -6,4 +6,5 @@ import { serveHub } from "./runner.ts";
 
 const workspace = join(process.cwd(), "workspace");
 const checkpoints = new Checkpoints({ workspace, gitDir: join(process.cwd(), "checkpoints"), agentHasGit: false });
-serveHub(workspace, checkpoints, interpretedShell(workspace));
+const folders = { workspace, attachments: join(process.cwd(), "attachments") };
+serveHub(folders, checkpoints, interpretedShell(folders));

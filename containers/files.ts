@@ -1,3 +1,4 @@
+import { mkdirSync, rmSync } from "node:fs";
 import { lstat, mkdir, readFile, realpath, stat, writeFile } from "node:fs/promises";
 import { dirname, relative, resolve, sep } from "node:path";
 import type { Readable, Writable } from "node:stream";
@@ -36,4 +37,17 @@ export async function writeWorkspaceFile(workspace: string, path: string, from: 
   } catch (error) {
     throw new Error(`Could not write ${path} (${(error as NodeJS.ErrnoException).code}).`);
   }
+}
+
+/** Streams to disk, since an attachment may be large. */
+export async function receiveFile(folder: string, path: string, from: Readable): Promise<void> {
+  await mkdir(folder, { recursive: true });
+  const file = await confine(folder, path);
+  await mkdir(dirname(file), { recursive: true });
+  await writeFile(file, from.iterator({ destroyOnReturn: false }));
+}
+
+export function emptyFolder(folder: string): void {
+  rmSync(folder, { recursive: true, force: true });
+  mkdirSync(folder, { recursive: true });
 }

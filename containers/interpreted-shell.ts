@@ -1,21 +1,21 @@
 import { once } from "node:events";
 import { Worker } from "node:worker_threads";
 import { limits } from "../src/protocol/limits.ts";
-import type { Shell } from "./runner.ts";
+import type { Folders, Shell } from "./runner.ts";
 
 export type Interpreted = { output: string; exitCode: number };
 
 const killedExitCode = 137;
 
 /** Bash as interpreted by just-bash, on a thread that can be ended however busy it is. Output comes at the end. */
-export function interpretedShell(workspace: string): Shell {
+export function interpretedShell(folders: Folders): Shell {
   let worker: Worker | undefined;
   return {
     reset() {},
 
     async run(script, { timeoutMs, stop, print }) {
       worker ??= new Worker(new URL("./interpreter.js", import.meta.url), {
-        workerData: workspace,
+        workerData: folders,
         resourceLimits: { maxOldGenerationSizeMb: limits.sandbox.memoryBytes / 2 ** 20 },
         // The process's stdout is the channel to the hub.
         stdout: true,

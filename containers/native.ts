@@ -1,6 +1,6 @@
 // The runner for a container. The hub passes this bundle to `node -e`, so an image needs only Node, git and bash.
 import { access } from "node:fs";
-import { workspacePath } from "../src/protocol/runner.ts";
+import { attachmentsPath, workspacePath } from "../src/protocol/runner.ts";
 import { Checkpoints } from "./checkpoints.ts";
 import { nativeShell } from "./native-shell.ts";
 import { serveHub } from "./runner.ts";
@@ -12,4 +12,8 @@ delete process.env.CADRE_RUNNER;
 access("/", () => {});
 
 const checkpoints = new Checkpoints({ workspace: workspacePath, gitDir: "/var/tmp/.checkpoints", agentHasGit: true });
-serveHub(workspacePath, checkpoints, nativeShell(workspacePath, "/var/tmp/home"));
+serveHub(
+  { workspace: workspacePath, attachments: attachmentsPath },
+  checkpoints,
+  nativeShell(workspacePath, "/var/tmp/home"),
+);

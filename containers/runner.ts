@@ -12,7 +12,7 @@ import {
   runnerWindowBytes,
 } from "../src/protocol/runner.ts";
 import type { Checkpoints } from "./checkpoints.ts";
-import { readWorkspaceFile, writeWorkspaceFile } from "./files.ts";
+import { emptyFolder, readWorkspaceFile, receiveFile, writeWorkspaceFile } from "./files.ts";
 import { OutputCap } from "./output-cap.ts";
 
 /** How an engine runs commands. The rest of the runner is the same everywhere. */
@@ -24,6 +24,8 @@ export type Shell = {
   reset(): void;
 };
 
+export type Folders = { workspace: string; attachments: string };
+
 type Handlers = {
   [Name in keyof RunnerOperations]: (
     args: RunnerOperations[Name]["args"],
@@ -32,7 +34,7 @@ type Handlers = {
 };
 
 /** Serves the hub on stdio, and exits when the hub goes away, which is how a sandbox never outlives it. */
-export function serveHub(workspace: string, checkpoints: Checkpoints, shell: Shell): void {
+export function serveHub({ workspace, attachments }: Folders, checkpoints: Checkpoints, shell: Shell): void {
   /** Background processes may use up the limit, and then not even the command that would end them can start. */
   async function withRoom<T>(work: () => Promise<T>, onCleared?: () => void): Promise<T> {
     try {
@@ -55,8 +57,10 @@ export function serveHub(workspace: string, checkpoints: Checkpoints, shell: She
       checkpoints.noteWrite(path);
       return {};
     },
+    attach: ({ path }, stream) => receiveFile(attachments, path, stream).then(() => ({})),
     async reset() {
       shell.reset();
+      emptyFolder(attachments);
       return {};
     },
     async command({ timeoutMs }, stream) {

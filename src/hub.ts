@@ -1,11 +1,13 @@
 import type { AddressInfo } from "node:net";
 import type { Logger } from "pino";
+import { Compactor } from "./agent/compactor.ts";
 import { Histories } from "./agent/history.ts";
 import { Scheduler } from "./agent/scheduler.ts";
 import { toolsetFor } from "./agent/tool.ts";
+import { watchCards } from "./chat/card-clock.ts";
 import { Live } from "./chat/live.ts";
-import { Files } from "./files/files.ts";
 import { pushWhatNeedsPeople } from "./delivery/push.ts";
+import { Files } from "./files/files.ts";
 import { buildApp } from "./http/app.ts";
 import { HoursLedger } from "./meter/hours.ts";
 import { Meter } from "./meter/meter.ts";
@@ -56,7 +58,17 @@ export async function startHub(
     stops.push(() => Promise.all([engines.close(), pool.close()]));
     const files = new Files({ store, dataDir, log });
     stops.push(() => files.close());
+    const toolsets = {
+      ceo: toolsetFor(allTools, "ceo"),
+      chat: toolsetFor(allTools, "chat"),
+      run: toolsetFor(allTools, "run"),
+    };
+    const histories = new Histories(store.read);
+    const compactor = new Compactor({ store, histories, meter, log, modelTiming });
     const parts = {
+      toolsets,
+      histories,
+      compactor,
       store,
       vault,
       log,
@@ -87,22 +99,11 @@ export async function startHub(
       throw listenProblem(error, settings);
     });
 
-    const toolsets = {
-      ceo: toolsetFor(allTools, "ceo"),
-      chat: toolsetFor(allTools, "chat"),
-      run: toolsetFor(allTools, "run"),
-    };
-    const scheduler = new Scheduler({
-      ...parts,
-      meter,
-      pool,
-      modelTiming,
-      toolsets,
-      histories: new Histories(store.read),
-    });
+    stops.push(() => compactor.close());
+    const scheduler = new Scheduler({ ...parts, meter, pool, modelTiming });
     stops.push(() => scheduler.stop());
     await scheduler.start();
-    stops.push(await dispatchTasks(store, log));
+    stops.push(await dispatchTasks(store, log), watchCards(store, log));
     ready = true;
 
     // Done now so that the first message need not wait for it. Whatever fails is met again, and reported, by that message.

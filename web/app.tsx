@@ -4,8 +4,8 @@ import { SignInPage } from "./access/sign-in-page.tsx";
 import { ApiError } from "./api/client.ts";
 import { useMe, useProviders } from "./api/queries.ts";
 import { socket } from "./api/socket.ts";
-import { CeoConversation } from "./chat/ceo-conversation.tsx";
 import { FilesPage } from "./files/files-page.tsx";
+import { CeoPage } from "./rooms/room-view.tsx";
 import { SettingsPage } from "./settings/settings-page.tsx";
 import { SetupPage } from "./setup/setup-page.tsx";
 import { Shell } from "./shell/shell.tsx";
@@ -31,7 +31,7 @@ function SignedIn(): ReactNode {
   const pages = (
     <Switch>
       <Route path="/">
-        {providers.data?.length === 0 ? <SetupPage /> : providers.isPending ? <Loading /> : <CeoConversation isPage />}
+        {providers.data?.length === 0 ? <SetupPage /> : providers.isPending ? <Loading /> : <CeoPage />}
       </Route>
       <Route path="/projects/:key">{({ key }) => <BoardPage projectKey={key} />}</Route>
       <Route path="/projects/:key/files">{({ key }) => <FilesPage projectKey={key} />}</Route>

@@ -24,10 +24,20 @@ export async function projectSight(db: Db, actor: Actor): Promise<(projectId: st
 
 export const personAudience = (personId: string): string => `person:${personId}`;
 export const projectAudience = (projectId: string): string => `project:${projectId}`;
+/** A room is an audience of its own, open to the people of its project. */
+export const roomAudience = (projectId: string, roomId: string): string => `room:${projectId}:${roomId}`;
 
 /** What is private to one person is private from admins too. */
+export function audienceSight(
+  actor: Actor,
+  seesProject: (projectId: string) => boolean,
+): (audience: string) => boolean {
+  return (audience) => {
+    const [kind, id = ""] = audience.split(":");
+    return kind === "person" ? id === actor.id : (kind === "project" || kind === "room") && seesProject(id);
+  };
+}
+
 export async function isInAudience(db: Db, actor: Actor, audience: string): Promise<boolean> {
-  if (audience === personAudience(actor.id)) return true;
-  const [kind, id = ""] = audience.split(":");
-  return kind === "project" && (await projectSight(db, actor))(id);
+  return audience === personAudience(actor.id) || audienceSight(actor, await projectSight(db, actor))(audience);
 }

@@ -1,14 +1,13 @@
-import { currentActor } from "../access/people.ts";
+import type { JSONObject } from "@ai-sdk/provider";
 import type { Draft } from "../chat/entries.ts";
-import type { ToolOutcome } from "../protocol/chat.ts";
-import { CadreError, describeIssues, type ErrorCode } from "../protocol/errors.ts";
+import { describeIssues } from "../protocol/errors.ts";
 import { outcomeOf, resultsByCall } from "../protocol/tool-results.ts";
+import type { Tx } from "../store/store.ts";
 import { clip } from "../store/text.ts";
 import type { Logged } from "./history.ts";
 import { interruptedResult } from "./passages.ts";
-import { type Ending, record } from "./record.ts";
 import { type Call, callsOf, type Step } from "./step.ts";
-import type { Tool, ToolContext, ToolResult } from "./tool.ts";
+import type { Tool } from "./tool.ts";
 import type { Turn } from "./turn.ts";
 
 /** A call that has been checked: ready to run, or with what the model must be told instead. */
@@ -17,10 +16,13 @@ export type Checked = { call: Call; label: string; command?: string } & (
   | { tool?: undefined; problem: string; outcome: "error" | "interrupted" }
 );
 
-/** No agent can work round these, so they end the turn and go to the person. */
-const forThePerson: ErrorCode[] = ["sandbox_unavailable", "hours_spent"];
+export type Runnable = Extract<Checked, { tool: Tool }>;
 
-const isFailure = (result: Draft | Logged): boolean => outcomeOf(result) !== "ok";
+export const isFailure = (result: Draft | Logged): boolean => outcomeOf(result) !== "ok";
+
+/** Many models send null for an argument that they mean to leave out. */
+const withoutNulls = (input: JSONObject): unknown =>
+  JSON.parse(JSON.stringify(input), (_, value) => value ?? undefined);
 
 export function checkCall({ toolset }: Turn, step: Step, call: Call): Checked {
   const tool = toolset.byName.get(call.name);
@@ -38,10 +40,7 @@ export function checkCall({ toolset }: Turn, step: Step, call: Call): Checked {
     );
   if (!call.input) return refuse("The arguments were not a valid JSON object. Send the call again.");
 
-  // Many models send null for an argument that they mean to leave out.
-  const parsed = tool.input.safeParse(
-    Object.fromEntries(Object.entries(call.input).filter(([, value]) => value !== null)),
-  );
+  const parsed = tool.input.safeParse(withoutNulls(call.input));
   if (!parsed.success) return refuse(`The arguments are not valid. ${describeIssues(parsed.error.issues)}`);
   const input = parsed.data as never;
   const { label, command } = tool.describe?.(input) ?? { label: tool.activity };
@@ -55,8 +54,9 @@ export function checkCall({ toolset }: Turn, step: Step, call: Call): Checked {
 }
 
 /**
- * The calls that a restart cut off. Those that are safe to repeat are run again, up to the first that
- * worked in a sandbox: that one is not, and what follows may have counted on it.
+ * The calls of the turn's last step that have no result. After a wait for a person, none of them has begun.
+ * After a restart, those that are safe to repeat are run again, up to the first that works in a sandbox:
+ * that one is not, and what follows may have counted on it.
  */
 export function unansweredCalls(
   turn: Turn,
@@ -71,7 +71,7 @@ export function unansweredCalls(
     .map((call) => checkCall(turn, step, call));
   if (open.length === 0) return undefined;
 
-  const firstAct = open.findIndex(({ tool }) => tool?.effect === "acts");
+  const firstAct = turn.wasRestarted ? open.findIndex(({ tool }) => tool?.effect === "acts") : -1;
   const calls = open.map((checked, index) =>
     firstAct >= 0 && index >= firstAct
       ? { call: checked.call, label: checked.label, problem: interruptedResult, outcome: "interrupted" as const }
@@ -84,108 +84,26 @@ export function callDraft({ author }: Turn, { call, label, command }: Checked): 
   return { type: "tool", author, text: label, tool: { phase: "call", id: call.id, name: call.name, command } };
 }
 
-function resultDraft(turn: Turn, call: Call, outcome: ToolOutcome, result: ToolResult): Draft {
-  const { text, commit, hasFullOutput } = result;
-  return {
-    type: "tool",
-    author: turn.author,
-    text,
-    commit,
-    tool: { phase: "result", id: call.id, name: call.name, outcome, hasFullOutput },
-  };
-}
+// The log holds a call with its keys masked, but a file must be written and a command run as the model meant them.
+const vaultName = ({ id }: Call): string => `call:${id}`;
 
-/**
- * Runs a step's calls and records each result as it comes. Calls that only read run together; the others
- * keep the order in which the model wrote them. Returns an ending if one of them ends the turn.
- */
-export async function runCalls(
-  turn: Turn,
+const needsUnmasking = ({ call, tool }: Checked): boolean => call.masked === true && tool?.effect === "acts";
+
+export async function keepUnmasked(
+  tx: Tx,
+  { ctx }: Turn,
   calls: Checked[],
-  resultBytes: number,
-  failedEarlier = false,
-): Promise<Ending | undefined> {
-  const waiting = [...calls];
-  let afterFailure = failedEarlier;
-  const skipRest = (text: string): Draft[] =>
-    waiting.splice(0).map(({ call }) => resultDraft(turn, call, "interrupted", { text }));
-
-  while (waiting.length > 0) {
-    if (turn.controls.signal.aborted) {
-      await record(turn, skipRest(interruptedResult));
-      break;
-    }
-    const firstChange = waiting.findIndex(({ tool }) => tool?.effect !== "reads");
-    const batch = waiting.splice(0, firstChange < 0 ? waiting.length : Math.max(1, firstChange));
-    const answers = await Promise.all(batch.map((checked) => answer(turn, checked, { resultBytes, afterFailure })));
-    const drafts = answers.map(({ draft }) => draft);
-    afterFailure ||= drafts.some(isFailure);
-
-    const outcome = answers.find((answered) => answered.outcome)?.outcome;
-    if (outcome) return { status: "done", outcome, drafts: [...drafts, ...skipRest("Not run: the turn had ended.")] };
-    const fatal = answers.find((answered) => answered.fatal)?.fatal;
-    await record(turn, fatal ? [...drafts, ...skipRest("Not run: an earlier call failed.")] : drafts);
-    if (fatal) throw fatal;
-  }
-  turn.doing("");
-  return undefined;
+  unmasked: Map<string, JSONObject>,
+): Promise<void> {
+  for (const { call } of calls.filter(needsUnmasking))
+    await ctx.vault.put(tx, vaultName(call), JSON.stringify(unmasked.get(call.id)));
 }
 
-type Answer = { draft: Draft; outcome?: ToolResult["outcome"]; fatal?: CadreError };
-
-async function answer(
-  turn: Turn,
-  checked: Checked,
-  { resultBytes, afterFailure }: Pick<ToolContext, "resultBytes" | "afterFailure">,
-): Promise<Answer> {
-  const { ctx, ref, seat, project, author, stage } = turn;
-  const { call } = checked;
-  if (!checked.tool)
-    return {
-      draft: resultDraft(turn, call, checked.outcome, {
-        text: checked.problem,
-      }),
-    };
-
-  turn.doing(checked.label);
-  try {
-    const returned = await checked.tool.run(
-      {
-        store: ctx.store,
-        hours: ctx.hours,
-        repositories: ctx.repositories,
-        dataDir: ctx.dataDir,
-        actor: await currentActor(ctx.store.read, ref.actorId),
-        origin: { conversationId: ref.conversationId, callId: call.id, cause: ref, author },
-        seat,
-        project,
-        resultBytes,
-        afterFailure,
-        checkout: (of) => turn.checkout(of),
-        print: (text) => stage.print(call.id, text),
-      },
-      checked.input,
-    );
-    const result = typeof returned === "string" ? { text: returned } : returned;
-    return {
-      draft: resultDraft(turn, call, result.failed ? "error" : "ok", {
-        ...result,
-        text: clip(result.text, resultBytes),
-      }),
-      outcome: result.outcome,
-    };
-  } catch (error) {
-    if (turn.controls.signal.aborted)
-      return { draft: resultDraft(turn, call, "interrupted", { text: interruptedResult }) };
-    if (!(error instanceof CadreError)) {
-      ctx.log.error({ err: error, tool: call.name }, "a tool failed");
-      return {
-        draft: resultDraft(turn, call, "error", { text: "The tool failed inside Cadre. The hub's log has the cause." }),
-      };
-    }
-    return {
-      draft: resultDraft(turn, call, "error", { text: error.message }),
-      fatal: forThePerson.includes(error.code) ? error : undefined,
-    };
-  }
+/** The arguments to run a call with. Such a call is never run twice, so the vault gives them up for good. */
+export async function takeUnmasked({ ctx: { store, vault } }: Turn, checked: Runnable): Promise<Runnable["input"]> {
+  if (!needsUnmasking(checked)) return checked.input;
+  const name = vaultName(checked.call);
+  const written = await vault.get(store.read, name);
+  await store.write((tx) => vault.remove(tx, name));
+  return checked.tool.input.parse(withoutNulls(JSON.parse(written ?? "null"))) as never;
 }

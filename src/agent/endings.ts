@@ -1,7 +1,9 @@
 import { type Draft, notice } from "../chat/entries.ts";
+import type { Wait } from "../chat/waits.ts";
 import { CadreError, type ErrorCode } from "../protocol/errors.ts";
 import { outcomeOf } from "../protocol/tool-results.ts";
 import { clip } from "../store/text.ts";
+import { stoppedNote } from "../tasks/runs.ts";
 import type { Logged } from "./history.ts";
 import { type Ending, unfinishedReply } from "./record.ts";
 import { type Step, wordsOf } from "./step.ts";
@@ -15,8 +17,19 @@ const noAnswer = "The model gave no answer. Send again, or pick another model in
 const tooLong = "The reply kept running into the model's length limit. Ask for less at a time.";
 
 export function stopped(turn: Turn): Ending {
-  const outcome = turn.seat === "run" ? { kind: "paused" as const, reason: "It was stopped." } : undefined;
+  const outcome = turn.seat === "run" ? { kind: "paused" as const, reason: stoppedNote } : undefined;
   return { status: "interrupted", drafts: unfinishedReply(turn, "interrupted"), outcome };
+}
+
+/** A run that waits for a person blocks its task, which tells whoever asked for it. */
+export function waitsFor(turn: Turn, wait: Wait): Ending {
+  const reason = wait.ask.kind === "approval" ? `It asks for approval: ${wait.text}` : wait.text;
+  return {
+    status: "waiting",
+    drafts: [],
+    wait,
+    outcome: turn.seat === "run" ? { kind: "blocked", reason } : undefined,
+  };
 }
 
 export function failed(isRun: boolean, error: unknown, drafts: Draft[] = []): Ending {

@@ -1,43 +1,76 @@
 import { LRUCache } from "lru-cache";
 import { toEntry } from "../chat/entries.ts";
+import { readSummary } from "../knowledge/summary.ts";
 import type { Entry } from "../protocol/chat.ts";
 import type { Conversation, Entry as EntryRow } from "../store/generated/client.ts";
 import type { Db } from "../store/store.ts";
 import type { Step } from "./step.ts";
 
-export type Logged = Entry & { step?: Step };
-type Sized = Logged & { chars: number };
+/** `chars` is roughly what it takes in a prompt. */
+export type Logged = Entry & { step?: Step; chars: number };
+
+/** The summary in force, and the entries after those that it covers, oldest first. */
+export type History = { summary?: Entry; entries: Logged[] };
 
 /** Well over what the largest prompt holds, so that the prompt, not this, decides where history is cut. */
 const keptChars = 1_500_000;
 const pageSize = 200;
 const entryOverhead = 100;
 
-const toLogged = (row: EntryRow): Sized => ({
+const toLogged = (row: EntryRow): Logged => ({
   ...toEntry(row),
   step: row.step ? JSON.parse(row.step) : undefined,
-  chars: row.text.length + (row.step?.length ?? 0) + entryOverhead,
+  chars: row.type === "summary" ? 0 : Buffer.byteLength(row.step ?? row.text) + entryOverhead,
 });
-const charsOf = (entries: Sized[]): number => entries.reduce((sum, { chars }) => sum + chars, 0);
+
+export const charsOf = (entries: Logged[]): number => entries.reduce((sum, { chars }) => sum + chars, 0);
+
+/** A message from a person, or from an agent that passes work on. An agent's own replies have a status. */
+export const isIncoming = ({ type, status }: Entry): boolean => type === "message" && !status;
 
 /** The recent end of each busy conversation's log. The log only grows, so a step reads just what is new. */
 export class Histories {
   readonly #db: Db;
-  readonly #cache = new LRUCache<string, Sized[]>({
+  readonly #cache = new LRUCache<string, History>({
     maxSize: 8 * keptChars,
-    sizeCalculation: (entries) => charsOf(entries) + 1,
+    sizeCalculation: ({ entries }) => charsOf(entries) + 1,
   });
 
   constructor(db: Db) {
     this.#db = db;
   }
 
-  /** Oldest first. A run's first entry, its brief, is always there. */
-  async load({ id: conversationId, kind }: Conversation): Promise<Logged[]> {
-    const known = this.#cache.get(conversationId) ?? [];
-    const fresh: Sized[] = [];
+  /** A run's brief and the messages that were last delivered are there even when the summary covers them. */
+  async load({ id: conversationId, kind, summarySeq }: Conversation): Promise<History> {
+    const known = this.#cache.get(conversationId) ?? {
+      summary: summarySeq ? await readSummary(this.#db, conversationId) : undefined,
+      entries: [],
+    };
+    const fresh = await this.#readAfter(conversationId, known.entries.at(-1)?.seq ?? known.summary?.covers ?? 0);
+    const summary = fresh.findLast(({ type }) => type === "summary") ?? known.summary;
+    const all = [...known.entries, ...fresh];
+    const askingTurn = all.findLast(isIncoming)?.turnId;
+
+    let room = keptChars;
+    const entries = all
+      .reverse()
+      .filter((entry) => {
+        const fits = room > 0 && entry.seq > (summary?.covers ?? 0);
+        room -= entry.chars;
+        return fits || (askingTurn && entry.turnId === askingTurn && isIncoming(entry));
+      })
+      .reverse();
+    this.#cache.set(conversationId, { summary, entries });
+
+    if (kind !== "run" || entries[0]?.seq === 1) return { summary, entries };
+    const brief = await this.#db.entry.findUniqueOrThrow({ where: { conversationId_seq: { conversationId, seq: 1 } } });
+    return { summary, entries: [toLogged(brief), ...entries] };
+  }
+
+  async #readAfter(conversationId: string, after: number): Promise<Logged[]> {
+    const fresh: Logged[] = [];
     for (let more = true; more && charsOf(fresh) < keptChars; ) {
-      const seq = { gt: known.at(-1)?.seq ?? 0, lt: fresh[0]?.seq };
+      const seq = { gt: after, lt: fresh[0]?.seq };
       const rows = await this.#db.entry.findMany({
         where: { conversationId, seq },
         orderBy: { seq: "desc" },
@@ -46,19 +79,15 @@ export class Histories {
       fresh.unshift(...rows.reverse().map(toLogged));
       more = rows.length === pageSize;
     }
-
-    const all = [...known, ...fresh];
-    let room = keptChars;
-    const lastDropped = all.findLastIndex(({ chars }) => {
-      const full = room <= 0;
-      room -= chars;
-      return full;
-    });
-    const entries = all.slice(lastDropped + 1);
-    this.#cache.set(conversationId, entries);
-
-    if (kind !== "run" || entries[0]?.seq === 1) return entries;
-    const brief = await this.#db.entry.findUniqueOrThrow({ where: { conversationId_seq: { conversationId, seq: 1 } } });
-    return [toLogged(brief), ...entries];
+    return fresh;
   }
+}
+
+/** The messages that a turn answers. In a room, a later agent's turn answers those that began an earlier one. */
+export function askedOf(entries: Logged[], turnId: string | undefined, isRun: boolean): Logged[] {
+  const incoming = entries.filter(isIncoming);
+  const own = incoming.some((entry) => entry.turnId === turnId)
+    ? turnId
+    : incoming.findLast((entry) => entry.turnId)?.turnId;
+  return incoming.filter((entry) => (own && entry.turnId === own) || (isRun && entry.seq === 1));
 }

@@ -3,12 +3,15 @@ import { takeSteers } from "../chat/turns.ts";
 import { CadreError } from "../protocol/errors.ts";
 import { limits } from "../protocol/limits.ts";
 import { markRunning } from "../tasks/runs.ts";
-import { type Checked, callDraft, checkCall, runCalls, unansweredCalls } from "./calls.ts";
+import { reportUnreadable } from "./attachments.ts";
+import { type Checked, callDraft, checkCall, keepUnmasked, unansweredCalls } from "./calls.ts";
 import { failed, fellSilent, stopped } from "./endings.ts";
 import { Pace } from "./pace.ts";
 import { type Ending, keepUnfinished, record, recordEnding, unfinishedReply } from "./record.ts";
+import { runCalls } from "./run-calls.ts";
+import { freshTuning } from "./sizing.ts";
 import { callsOf, type Step, wordsOf } from "./step.ts";
-import { freshTuning, think } from "./think.ts";
+import { think } from "./think.ts";
 import type { Turn } from "./turn.ts";
 
 /** The one loop for every kind of conversation: build the prompt, call the model, run the tools, append, repeat. */
@@ -41,31 +44,37 @@ async function takeSteps(turn: Turn): Promise<Finish> {
   for (let first = true; ; first = false) {
     if (!first && controls.queueChanged && !controls.signal.aborted) {
       controls.queueChanged = false;
-      await ctx.store.write((tx) => takeSteers(tx, ref));
+      await ctx.store.write((tx) => takeSteers(tx, ref, turn.agent.handle));
     }
     const history = await ctx.histories.load(turn.conversation);
-    const leftOver = first && unansweredCalls(turn, history);
+    const { entries } = history;
+    const leftOver = first && unansweredCalls(turn, entries);
     if (leftOver) {
-      const ending = await runCalls(turn, leftOver.calls, limits.command.modelBytes, leftOver.afterFailure);
+      const ending = await runCalls(turn, leftOver.calls, {
+        entries,
+        resultBytes: limits.command.modelBytes,
+        afterFailure: leftOver.afterFailure,
+      });
       if (ending) return { ending };
       continue;
     }
 
     controls.signal.throwIfAborted();
+    if (await reportUnreadable(turn, entries)) continue;
     pace.beginStep();
     if (isRun && turn.holdsSandbox) await ctx.hours.requireAllowance();
-    const { step, resultBytes, settled } = await think(turn, history, tuning);
+    const { step, unmasked, resultBytes, settled } = await think(turn, history, tuning);
     const calls = callsOf(step).map((call) => checkCall(turn, step, call));
     const drafts = stepDrafts(turn, step, calls);
 
     if (calls.length > 0) {
-      await Promise.all([settled, record(turn, drafts)]);
-      const ending = await runCalls(turn, calls, resultBytes);
+      await Promise.all([settled, record(turn, drafts, (tx) => keepUnmasked(tx, turn, calls, unmasked))]);
+      const ending = await runCalls(turn, calls, { entries, resultBytes, afterFailure: false });
       if (ending) return { ending };
       pace.noteCalls(calls);
     } else {
       const prod = pace.prodAfter(step);
-      if (!prod) return { ending: fellSilent(turn, history, step, drafts), settled };
+      if (!prod) return { ending: fellSilent(turn, entries, step, drafts), settled };
       await Promise.all([settled, record(turn, [...drafts, prod])]);
       turn.stage.clear();
     }

@@ -1,15 +1,21 @@
 import type { LanguageModelV3Message, LanguageModelV3ToolResultPart } from "@ai-sdk/provider";
+import { keysNote } from "../chat/keys.ts";
+import { lineOf, speakerOf } from "../knowledge/transcript.ts";
+import type { Attachment } from "../protocol/files.ts";
 import { outcomeOf, resultsByCall } from "../protocol/tool-results.ts";
 import { clip } from "../store/text.ts";
 import type { Facts } from "./facts.ts";
-import type { Logged } from "./history.ts";
+import { isIncoming, type Logged } from "./history.ts";
 import { type Call, callsOf, type Step } from "./step.ts";
 
 /** The units in which history is kept or left out. A step's calls and results are one, so they never part. */
-export type Passage = { seq: number } & (
+export type Passage = { seq: number; images?: Attachment[] } & (
   | { kind: "heard"; text: string; entry: Logged }
   | { kind: "step"; step: Step; results: Map<string, Logged> }
 );
+
+/** The agent whose prompt it is. */
+export type Reader = { handle: string; inRoom: boolean; seesImages: boolean };
 
 export const interruptedResult =
   "Interrupted before it finished. It was not run again, and its changes to files were not kept.";
@@ -27,34 +33,63 @@ export const factsText = (facts: Facts): string =>
       .join("\n"),
   );
 
-/** What the agent hears of an entry that is not its own, if anything. */
-function heardText({ type, text, author, status, receipt, notice }: Logged): string | null {
-  if (type === "message" && !status)
-    return author.kind === "agent" ? `${fromCadre(`From @${author.handle}:`)}\n${defuse(text)}` : defuse(text);
-  // The agent that filed a task has the tool's result already.
-  if (receipt && receipt.kind !== "created")
-    return fromCadre(`${text}. Its agent reports: ${JSON.stringify(clip(receipt.detail ?? "", mostReceiptBytes))}`);
-  return notice?.level === "info" ? fromCadre(text) : null;
+const describeFile = ({ name, mediaType, size, path }: Attachment): string =>
+  `${JSON.stringify(name)} (${mediaType}, ${size} bytes) at ${path}`;
+
+function messageText({ text, author, status, attachments, keys }: Logged, { inRoom }: Reader): string {
+  return [
+    (inRoom || author.kind !== "person") &&
+      fromCadre(`From ${speakerOf(author)}${status && status !== "complete" ? ", cut off" : ""}:`),
+    defuse(text),
+    attachments &&
+      fromCadre(`Attached, to open with read_file or use in a command:\n${attachments.map(describeFile).join("\n")}`),
+    keys && fromCadre(keysNote(keys)),
+  ]
+    .filter(Boolean)
+    .join("\n");
 }
 
-/** The log in the order in which the model met it. */
-export function toPassages(history: Logged[]): Passage[] {
+/** What the agent hears of an entry that is not its own, if anything. */
+function heardText(entry: Logged, reader: Reader, isOthersTurn: boolean): string | undefined {
+  const { type, text, receipt, notice, card } = entry;
+  if (type === "message") return messageText(entry, reader);
+  if (receipt?.kind === "created") {
+    // The agent that filed a task has the tool's result already.
+    return receipt.filedBy === reader.handle ? undefined : fromCadre(`${text}: ${JSON.stringify(receipt.title)}`);
+  }
+  if (receipt)
+    return fromCadre(`${text}. Its agent reports: ${JSON.stringify(clip(receipt.detail ?? "", mostReceiptBytes))}`);
+  const line = card && isOthersTurn ? lineOf(entry) : undefined;
+  if (line) return `${fromCadre("On a teammate's card:")}\n${defuse(line)}`;
+  // What prods one agent to go on is not for the others.
+  return notice?.level === "info" && !(isOthersTurn && notice.code === "continue") ? fromCadre(text) : undefined;
+}
+
+const imagesOf = (entry?: Logged): Attachment[] =>
+  (entry?.attachments ?? []).filter(({ mediaType }) => mediaType.startsWith("image/"));
+
+/** The log in the order in which the model met it. Of another agent's turn, only the words are heard. */
+export function toPassages(history: Logged[], reader: Reader): Passage[] {
   const results = resultsByCall(history);
   const passages: Passage[] = [];
+  const othersTurns = new Set<string | undefined>();
   let unfinished: Logged | undefined;
 
   for (const entry of history) {
-    const { seq, step } = entry;
-    if (step) {
+    const { seq, step, status, author, turnId } = entry;
+    const isOthers = reader.inRoom && Boolean(step || status) && author.handle !== reader.handle;
+    if (isOthers) othersTurns.add(turnId);
+    if (step && !isOthers) {
       // A reply that was cut off and then tried again is replaced by the new one.
       unfinished = undefined;
       const at = passages.findLastIndex((passage) => passage.kind === "step" || passage.seq <= step.seen) + 1;
-      passages.splice(at, 0, { seq, kind: "step", step, results });
-    } else if (entry.status) {
+      const images = reader.seesImages ? callsOf(step).flatMap(({ id }) => imagesOf(results.get(id))) : undefined;
+      passages.splice(at, 0, { seq, kind: "step", step, results, images });
+    } else if (status && !isOthers) {
       unfinished = entry;
     } else {
-      const text = heardText(entry);
-      if (text === null) continue;
+      const text = heardText(entry, reader, othersTurns.has(turnId));
+      if (text === undefined) continue;
       if (unfinished && entry.type === "message") {
         const parts = [{ type: "text" as const, text: `${unfinished.text}\n[cut off here]` }];
         passages.push({
@@ -65,7 +100,13 @@ export function toPassages(history: Logged[]): Passage[] {
         });
         unfinished = undefined;
       }
-      passages.push({ seq, kind: "heard", text, entry });
+      passages.push({
+        seq,
+        kind: "heard",
+        text,
+        entry,
+        images: reader.seesImages && isIncoming(entry) ? imagesOf(entry) : undefined,
+      });
     }
   }
   return passages;

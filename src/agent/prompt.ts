@@ -1,17 +1,24 @@
 import type { LanguageModelV3Message } from "@ai-sdk/provider";
 import type { Prompt } from "../models/call-model.ts";
+import type { Entry } from "../protocol/chat.ts";
 import { CadreError } from "../protocol/errors.ts";
+import type { Attachment } from "../protocol/files.ts";
+import { limits } from "../protocol/limits.ts";
 import { clip } from "../store/text.ts";
 import type { Facts } from "./facts.ts";
 import type { Logged } from "./history.ts";
-import { factsText, fromCadre, type Passage, stepMessages, toPassages } from "./passages.ts";
-import type { Call } from "./step.ts";
+import { factsText, fromCadre, type Passage, type Reader, stepMessages, toPassages } from "./passages.ts";
+import { newestWithin, preambleOf, type Remembered } from "./preamble.ts";
+import { type Call, callsOf } from "./step.ts";
 import type { Toolset } from "./tool.ts";
 
 export type PromptInput = {
   system: string;
   toolset: Pick<Toolset, "specs" | "bytes">;
   history: Logged[];
+  summary?: Pick<Entry, "text" | "covers">;
+  memories: Remembered[];
+  reader: Reader;
   /** Messages that are never left out: what this turn answers, and a run's brief. */
   isPinned(entry: Logged): boolean;
   facts?: Facts;
@@ -21,61 +28,114 @@ export type PromptInput = {
   historyBytes?: number;
 };
 
-type Measured = Passage & { bytes: number; pinned?: boolean; textBytes?: number };
+export type SizedPrompt = Prompt & {
+  /** Each stands in `messages` as a file part that holds only its id. */
+  images: Attachment[];
+  /** What it would take with all that can be left out gone. */
+  leastBytes: number;
+  /** The instructions, tools, memory and summary. */
+  fixedBytes: number;
+  /** The room that those leave for history, and how much of it history wants. */
+  roomBytes: number;
+  usedBytes: number;
+};
+
+type Measured = Passage & { bytes: number; textBytes?: number };
 
 const messageOverhead = 48;
 /** Room for the notes that this file adds. */
-const noteBytes = 200;
+const noteBytes = 250;
+/** What an image is counted as, being some 1,600 tokens. */
+const imageBytes = 5000;
+const mostMemoryBytes = 32_000;
 /** A message that leaves no room to act on it is too long. */
 const leastForStep = 1500;
 const sizeOf = (passages: Measured[]): number => passages.reduce((sum, { bytes }) => sum + bytes, 0);
 const jsonBytes = (value: unknown): number => Buffer.byteLength(JSON.stringify(value));
 
-/**
- * Turns any log into a prompt that every provider accepts and that fits `maxBytes`. It is pure: the same log gives the same bytes.
- * `leastBytes` is what it would take with all that can be left out gone.
- */
-export function buildPrompt(input: PromptInput): Prompt & { leastBytes: number } {
-  const { system, toolset, facts, maxBytes } = input;
-  const fixedBytes = Buffer.byteLength(system) + toolset.bytes + (facts ? jsonBytes(factsText(facts)) : 0) + noteBytes;
-  const all = toPassages(input.history);
-  const kept = fit(all, input, maxBytes - fixedBytes);
-  const leftOut = kept.length < all.length || (input.history[0]?.seq ?? 1) > 1;
+/** Turns any log into a prompt that every provider accepts and that fits `maxBytes`. It is pure: the same log gives the same bytes. */
+export function buildPrompt(input: PromptInput): SizedPrompt {
+  const { system, toolset, facts, summary, maxBytes } = input;
+  const bareBytes = Buffer.byteLength(system) + toolset.bytes + (facts ? jsonBytes(factsText(facts)) : 0) + noteBytes;
+  const all = toPassages(input.history, input.reader);
+  keepNewestImages(all, (maxBytes - bareBytes) / 2);
 
+  // The summary and the memory give way to the messages that are being answered.
+  const pinned = pinnedOf(all, input);
+  const leastBytes = bareBytes + leastForStep + sizeOf([...pinned.values()]);
+  if (leastBytes > maxBytes) {
+    throw new CadreError(
+      "too_large",
+      "That is more than this model can read at once. Say it in fewer words, attach it as a file, or pick a model with a larger window in Settings → Models.",
+    );
+  }
+  const spare = maxBytes - leastBytes;
+  const memories = newestWithin(input.memories, Math.min(spare / 5, mostMemoryBytes));
+  const preambleWith = (shown: Remembered[]): string[] =>
+    spare < leastForStep ? [] : preambleOf(summary?.text, shown, spare / 3);
+  const fixedBytes = bareBytes + jsonBytes(preambleWith(memories));
+
+  const room = maxBytes - fixedBytes;
+  const kept = fit(all, pinned, input, room);
+  const wasCut = kept.length < all.length;
+  const covers = summary?.covers ?? 0;
+  const hasGap = (input.history.find(({ seq }) => seq > covers)?.seq ?? 0) > covers + 1;
+  // A note whose own call is still in view is not said twice, which keeps the prompt's start cached when one is saved.
+  const inView = new Set(
+    kept.flatMap((passage) => (passage.kind === "step" ? callsOf(passage.step).map(({ id }) => id) : [])),
+  );
+  const preamble = preambleWith(memories.filter(({ callId }) => !callId || !inView.has(callId)));
+  if (wasCut || hasGap)
+    preamble.push(fromCadre("Older parts of this conversation are left out. search_history finds them."));
+
+  const roomBytes = Math.min(room, input.historyBytes ?? room);
   return {
     system,
     tools: toolset.specs,
-    messages: toMessages(kept, input, leftOut),
+    messages: toMessages(kept, input, preamble),
+    images: kept.flatMap(({ images }) => images ?? []),
     bytes: fixedBytes + sizeOf(kept),
-    leastBytes: fixedBytes + leastForStep + sizeOf(kept.filter(({ pinned }) => pinned)),
+    usedBytes: wasCut ? roomBytes : sizeOf(kept),
+    ...{ leastBytes, fixedBytes, roomBytes },
   };
 }
 
+/** Providers limit images by count and size. An older one can be opened again with `read_file`. */
+function keepNewestImages(passages: Passage[], room: number): void {
+  let left = Math.max(0, Math.min(limits.message.attachments, Math.floor(room / imageBytes)));
+  for (const passage of passages.toReversed()) {
+    if (!passage.images?.length) continue;
+    passage.images = passage.images.slice(0, left);
+    left -= passage.images.length;
+  }
+}
+
 function measure(passage: Passage, origin: string | null, textBytes?: number): Measured {
+  const forImages = (passage.images?.length ?? 0) * imageBytes;
   if (passage.kind === "heard") {
     const text = textBytes === undefined ? passage.text : clip(passage.text, textBytes);
-    return { ...passage, text, bytes: jsonBytes(text) + messageOverhead };
+    return { ...passage, text, bytes: jsonBytes(text) + messageOverhead + forImages };
   }
   const { step, results } = passage;
   const messages = stepMessages(step, results, { origin, idOf: ({ id }) => `call_${id}`, textBytes });
   const factsBytes = step.facts ? jsonBytes(factsText(step.facts)) + messageOverhead : 0;
-  return { ...passage, textBytes, bytes: jsonBytes(messages) + factsBytes };
+  return { ...passage, textBytes, bytes: jsonBytes(messages) + factsBytes + forImages };
+}
+
+function pinnedOf(passages: Passage[], { isPinned, origin }: PromptInput): Map<Passage, Measured> {
+  const pinned = passages.filter((passage) => passage.kind === "heard" && isPinned(passage.entry));
+  return new Map(pinned.map((passage) => [passage, measure(passage, origin)]));
 }
 
 /** What the model cannot do without: the pinned messages, and its last step, which it would otherwise only repeat. */
-function essentials(passages: Passage[], { isPinned, origin }: PromptInput, room: number): Map<Passage, Measured> {
-  const pinned = passages.filter((passage) => passage.kind === "heard" && isPinned(passage.entry));
-  const kept = new Map<Passage, Measured>(
-    pinned.map((passage) => [passage, { ...measure(passage, origin), pinned: true }]),
-  );
+function essentials(
+  passages: Passage[],
+  pinned: Map<Passage, Measured>,
+  { origin }: PromptInput,
+  room: number,
+): Map<Passage, Measured> {
+  const kept = new Map(pinned);
   const left = room - sizeOf([...kept.values()]);
-  if (left < leastForStep) {
-    throw new CadreError(
-      "too_large",
-      "That is more than this model can read at once. Say it in fewer words, or pick a model with a larger window in Settings → Models.",
-    );
-  }
-
   const lastStep = passages.findLast(({ kind }) => kind === "step");
   if (!lastStep) return kept;
   let measured = measure(lastStep, origin);
@@ -85,8 +145,8 @@ function essentials(passages: Passage[], { isPinned, origin }: PromptInput, room
 }
 
 /** The essentials, and as many of the newest other passages as there is room for. */
-function fit(passages: Passage[], input: PromptInput, room: number): Measured[] {
-  const musts = essentials(passages, input, room);
+function fit(passages: Passage[], pinned: Map<Passage, Measured>, input: PromptInput, room: number): Measured[] {
+  const musts = essentials(passages, pinned, input, room);
   const extras = new Map<Passage, Measured>();
   let left = Math.min(room - sizeOf([...musts.values()]), input.historyBytes ?? room);
   for (const passage of passages.toReversed()) {
@@ -108,9 +168,14 @@ function roundSeqAmong(newestFirst: Passage[]): number {
   return Math.ceil(oldest / stride) * stride;
 }
 
-function toMessages(passages: Measured[], { origin, facts }: PromptInput, leftOut: boolean): LanguageModelV3Message[] {
+function toMessages(
+  passages: Measured[],
+  { origin, facts }: PromptInput,
+  preamble: string[],
+): LanguageModelV3Message[] {
   const messages: LanguageModelV3Message[] = [];
-  let heard = leftOut ? [fromCadre("Older parts of this conversation are left out.")] : [];
+  let heard = [...preamble];
+  let shown: Attachment[] = [];
   const told: Facts = {};
   const usedIds = new Set<string>();
 
@@ -118,11 +183,15 @@ function toMessages(passages: Measured[], { origin, facts }: PromptInput, leftOu
     const news = Object.entries(withFacts).filter(([name, value]) => told[name] !== value);
     Object.assign(told, withFacts);
     if (news.length > 0) heard.unshift(factsText(Object.fromEntries(news)));
+    if (heard.length === 0 && shown.length > 0) heard.push(fromCadre("The image that you opened:"));
     // Providers want the person, or a tool, to have spoken last.
     if (heard.length === 0 && messages.at(-1)?.role !== "tool" && messages.at(-1)?.role !== "user")
       heard.push(fromCadre("Go on."));
-    if (heard.length > 0) messages.push({ role: "user", content: [{ type: "text", text: heard.join("\n\n") }] });
+    const files = shown.map(({ id, mediaType }) => ({ type: "file" as const, data: id, mediaType }));
+    if (heard.length > 0)
+      messages.push({ role: "user", content: [{ type: "text", text: heard.join("\n\n") }, ...files] });
     heard = [];
+    shown = [];
   }
 
   // A provider's id is kept if every provider would take it. Local servers reuse theirs.
@@ -136,12 +205,14 @@ function toMessages(passages: Measured[], { origin, facts }: PromptInput, leftOu
   for (const passage of passages) {
     if (passage.kind === "heard") {
       heard.push(passage.text);
+      shown.push(...(passage.images ?? []));
       continue;
     }
     const stepped = stepMessages(passage.step, passage.results, { origin, idOf, textBytes: passage.textBytes });
     if (stepped.length === 0) continue;
     speak(passage.step.facts);
     messages.push(...stepped);
+    shown.push(...(passage.images ?? []));
   }
   speak(facts);
   return messages;

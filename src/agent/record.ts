@@ -1,18 +1,21 @@
 import { appendEntries, type Draft } from "../chat/entries.ts";
 import { endTurn, type TurnRef } from "../chat/turns.ts";
+import { beginWait, type Wait } from "../chat/waits.ts";
+import type { TurnStatus } from "../protocol/chat.ts";
 import type { Store, Tx } from "../store/store.ts";
 import { type RunOutcome, recordOutcome } from "../tasks/runs.ts";
 import type { Turn } from "./turn.ts";
 
 /** The last words of a turn, and in a run what becomes of the task. */
-export type Ending = { status: "done" | "interrupted" | "failed"; drafts: Draft[]; outcome?: RunOutcome };
+export type Ending = { status: Exclude<TurnStatus, "running">; drafts: Draft[]; wait?: Wait; outcome?: RunOutcome };
 
 /** Stores a turn's entries. They supersede its saved partial reply, and count as progress. */
-export async function record(turn: Turn, drafts: Draft[]): Promise<void> {
+export async function record(turn: Turn, drafts: Draft[], alongside?: (tx: Tx) => Promise<void>): Promise<void> {
   const { id, conversationId } = turn.ref;
   turn.stage.unsaved = false;
   await turn.ctx.store.write(async (tx) => {
     await appendEntries(tx, conversationId, drafts, id);
+    await alongside?.(tx);
     if (drafts.some(({ commit }) => commit))
       tx.emit({ type: "changed", resource: "files", id: turn.project.key, projectId: turn.project.id });
     await tx.db
@@ -38,8 +41,9 @@ export function recordEnding(store: Store, turn: TurnRef, ending: Ending): Promi
   return store.write((tx) => writeEnding(tx, turn, ending));
 }
 
-export async function writeEnding(tx: Tx, turn: TurnRef, { status, drafts, outcome }: Ending): Promise<void> {
+export async function writeEnding(tx: Tx, turn: TurnRef, { status, drafts, wait, outcome }: Ending): Promise<void> {
   await appendEntries(tx, turn.conversationId, drafts, turn.id);
+  if (wait) await beginWait(tx, turn, wait);
   // A finished run closes first, so that nothing waiting starts another turn in it.
   if (outcome?.kind === "completed") await recordOutcome(tx, turn.conversationId, outcome);
   const carriesOn = await endTurn(tx, turn, status);

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { appendEntries } from "../chat/entries.ts";
+import { agentAuthor, appendEntries } from "../chat/entries.ts";
 import type { TurnRef } from "../chat/turns.ts";
 import { projectById } from "../org/directory.ts";
 import { CadreError } from "../protocol/errors.ts";
@@ -8,7 +8,7 @@ import { limits } from "../protocol/limits.ts";
 import { failed } from "./endings.ts";
 import { runTurn } from "./loop.ts";
 import { recordEnding, writeEnding } from "./record.ts";
-import { type AgentContext, agentAuthor, type Controls, Turn } from "./turn.ts";
+import { type AgentContext, type Controls, Turn } from "./turn.ts";
 
 type AtWork = { controls: Controls; abort(): void; done: Promise<void> };
 

@@ -1,10 +1,11 @@
 import type { JSONObject } from "@ai-sdk/provider";
 import type { CallPart, ReplyPart, WordsPart } from "../models/reply.ts";
+import { maskKeys } from "../protocol/keys.ts";
 import { newId } from "../store/ids.ts";
 import type { Facts } from "./facts.ts";
 
 /** `id` is Cadre's own, and what makes the call's effect happen once. `input` is null if it was not a JSON object. */
-export type Call = Omit<CallPart, "input"> & { id: string; input: JSONObject | null };
+export type Call = Omit<CallPart, "input"> & { id: string; input: JSONObject | null; masked?: true };
 
 /** A model's reply as it is stored, with all that is needed to send the same bytes again. */
 export type Step = {
@@ -17,8 +18,22 @@ export type Step = {
   cutShort?: boolean;
 };
 
-export function toStepParts(parts: ReplyPart[]): Step["parts"] {
-  return parts.map((part) => (part.type === "call" ? { ...part, id: newId(), input: parseInput(part.input) } : part));
+/** Keys in a call's arguments are masked before they are stored. `unmasked` holds those calls' arguments as written. */
+export function toStepParts(reply: ReplyPart[]): { parts: Step["parts"]; unmasked: Map<string, JSONObject> } {
+  const unmasked = new Map<string, JSONObject>();
+  const parts = reply.map((part): Step["parts"][number] => {
+    if (part.type !== "call") return part;
+    const id = newId();
+    let masked: true | undefined;
+    const input = parseInput(part.input, (text) => {
+      const shown = maskKeys(text);
+      if (shown !== text) masked = true;
+      return shown;
+    });
+    if (masked && input) unmasked.set(id, parseInput(part.input, (text) => text) as JSONObject);
+    return { ...part, id, input, masked };
+  });
+  return { parts, unmasked };
 }
 
 export const callsOf = ({ parts }: Step): Call[] => parts.filter((part) => part.type === "call");
@@ -29,9 +44,11 @@ export function wordsOf({ parts }: Step, type: WordsPart["type"]): string {
     .join(type === "text" ? "" : "\n\n");
 }
 
-function parseInput(json: string): JSONObject | null {
+function parseInput(json: string, revise: (text: string) => string): JSONObject | null {
   try {
-    const input = JSON.parse(json || "{}", (_, value) => (typeof value === "string" ? value.toWellFormed() : value));
+    const input = JSON.parse(json || "{}", (_, value) =>
+      typeof value === "string" ? revise(value.toWellFormed()) : value,
+    );
     return typeof input === "object" && !Array.isArray(input) ? input : null;
   } catch {
     return null;

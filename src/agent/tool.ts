@@ -1,10 +1,12 @@
 import type { LanguageModelV3FunctionTool } from "@ai-sdk/provider";
 import { z } from "zod";
-import type { Origin } from "../chat/messages.ts";
+import type { ChatContext, Origin } from "../chat/messages.ts";
+import type { Reading } from "../files/files.ts";
 import type { HoursLedger } from "../meter/hours.ts";
 import type { ProjectWithRoster } from "../org/directory.ts";
 import type { Actor } from "../protocol/access.ts";
-import type { Store } from "../store/store.ts";
+import type { CallKind, Question } from "../protocol/cards.ts";
+import type { Attachment } from "../protocol/files.ts";
 import type { RunOutcome } from "../tasks/runs.ts";
 import type { Checkout } from "../workspace/checkout.ts";
 import type { Repositories } from "../workspace/repositories.ts";
@@ -12,8 +14,7 @@ import type { Repositories } from "../workspace/repositories.ts";
 /** Where an agent sits, which decides its instructions and tools: the CEO's chat, a project's chat, or a task's run. */
 export type Seat = "ceo" | "chat" | "run";
 
-export type ToolContext = {
-  store: Store;
+export type ToolContext = ChatContext & {
   hours: HoursLedger;
   repositories: Repositories;
   dataDir: string;
@@ -21,12 +22,16 @@ export type ToolContext = {
   origin: Origin;
   seat: Seat;
   project: ProjectWithRoster;
+  signal: AbortSignal;
+  /** The files that came with the messages which this turn answers. */
+  sent: Attachment[];
   /** How much of a result the model has room for. */
   resultBytes: number;
   /** An earlier call of this step failed, which the model has not seen yet. */
   afterFailure: boolean;
   /** The turn holds one checkout at a time. */
   checkout(project: ProjectWithRoster): Checkout;
+  readAttachment(file: Attachment): Promise<Exclude<Reading, { kind: "audio" }>>;
   /** Shows output to people as it comes. */
   print(text: string): void;
 };
@@ -37,31 +42,64 @@ export type ToolResult = {
   /** The checkpoint that the call made. */
   commit?: string;
   hasFullOutput?: boolean;
+  /** The attachments that it read. The model is shown those that are images. */
+  attachments?: Attachment[];
+  /** Offered to the person once the step's other calls have run, which ends the turn. */
+  suggestions?: string[];
   /** Ends the turn, and is recorded in the same write as this result. */
   outcome?: RunOutcome;
 };
 
-export type Tool<Input = never> = {
+/** What an approval card says of a call. `sentence` says what will happen, and `action` is the button that allows it. */
+export type Proposal = {
+  kind: CallKind;
+  sentence: string;
+  action: string;
+  consequence?: string;
+  command?: string;
+  isRisky?: boolean;
+};
+
+type Described<Input> = {
   name: string;
   description: string;
   input: z.ZodType;
   seats: Seat[];
+  /** Plain words for people while the model is still writing the call. */
+  activity: string;
+  /** Plain words for people once the arguments are known. */
+  describe?(input: Input): { label: string; command?: string };
+};
+
+type WorkingTool<Input> = Described<Input> & {
   /**
    * - `reads` changes nothing, and runs alongside its neighbours.
    * - `records` changes Cadre once however often it runs, so a call cut off by a crash is run again.
    * - `acts` works in a sandbox; a call that was cut off is reported as such and never repeated.
    */
   effect: "reads" | "records" | "acts";
-  /** Plain words for people while the model is still writing the call. */
-  activity: string;
-  /** Plain words for people once the arguments are known. */
-  describe?(input: Input): { label: string; command?: string };
+  /** A tool that has this asks first in Manual. */
+  propose?(
+    input: Input,
+    turn: Pick<ToolContext, "project" | "seat" | "sent"> & { hasReadOutsideText: boolean },
+  ): Proposal;
   /** A `CadreError` becomes the result that the model reads. */
   run(ctx: ToolContext, input: Input): Promise<string | ToolResult>;
 };
 
-export function defineTool<Schema extends z.ZodType>(tool: Tool<z.output<Schema>> & { input: Schema }): Tool {
+/** Its result is a person's answer to a card. */
+type QuestionTool<Input> = Described<Input> & { effect: "asks"; questions(input: Input): Question[] };
+
+export type Tool = WorkingTool<never> | QuestionTool<never>;
+
+export function defineTool<Schema extends z.ZodType>(tool: WorkingTool<z.output<Schema>> & { input: Schema }): Tool {
   return tool;
+}
+
+export function defineQuestionTool<Schema extends z.ZodType>(
+  tool: Omit<QuestionTool<z.output<Schema>>, "effect"> & { input: Schema },
+): Tool {
+  return { ...tool, effect: "asks" };
 }
 
 export type Toolset = { byName: Map<string, Tool>; specs: LanguageModelV3FunctionTool[]; bytes: number };
@@ -76,6 +114,7 @@ const leftOut = new Set([
   "minimum",
   "maximum",
   "exclusiveMinimum",
+  "minItems",
   "maxItems",
 ]);
 

@@ -1,14 +1,19 @@
+import { agentAuthor } from "../chat/entries.ts";
 import type { Live } from "../chat/live.ts";
 import type { Stage } from "../chat/stage.ts";
 import type { TurnRef } from "../chat/turns.ts";
+import type { Files } from "../files/files.ts";
 import type { HoursLedger } from "../meter/hours.ts";
+import type { Scopes } from "../meter/ledger.ts";
 import type { CallContext } from "../models/call-model.ts";
 import type { ProviderContext } from "../models/providers.ts";
-import { agentById, headquartersKey, type ProjectWithRoster } from "../org/directory.ts";
+import { agentById, type ProjectWithRoster } from "../org/directory.ts";
 import type { Author } from "../protocol/chat.ts";
 import type { Engines } from "../sandbox/engines.ts";
 import type { Agent, Conversation } from "../store/generated/client.ts";
 import { Checkout, type CheckoutContext } from "../workspace/checkout.ts";
+import type { Compactor } from "./compactor.ts";
+import { seatOf } from "./compose.ts";
 import type { Histories } from "./history.ts";
 import type { Seat, Toolset } from "./tool.ts";
 
@@ -20,6 +25,8 @@ export type AgentContext = CallContext &
     hours: HoursLedger;
     live: Live;
     histories: Histories;
+    files: Files;
+    compactor: Compactor;
     toolsets: Record<Seat, Toolset>;
   };
 
@@ -32,8 +39,6 @@ export type Controls = {
   /** The hub is stopping: the turn is left for the next start to carry on. */
   suspended: boolean;
 };
-
-export const agentAuthor = ({ name, handle }: Agent): Author => ({ kind: "agent", name, handle });
 
 /** One turn at work: who answers, where, and what it holds meanwhile. */
 export class Turn {
@@ -48,12 +53,16 @@ export class Turn {
   readonly lane: "chat" | "run";
   readonly toolset: Toolset;
   readonly stage: Stage;
+  /** What its model calls are charged to. */
+  readonly scopes: Scopes;
+  /** The hub has stopped since it last finished a step, so a call may have been cut off. */
+  readonly wasRestarted: boolean;
   #checkout: Checkout | undefined;
   #activity = "";
 
   constructor(
     ctx: AgentContext,
-    ref: TurnRef,
+    ref: TurnRef & { tries: number },
     controls: Controls,
     conversation: Conversation,
     project: ProjectWithRoster,
@@ -66,9 +75,17 @@ export class Turn {
     this.agent = agentById(project, ref.agentId);
     this.author = agentAuthor(this.agent);
     this.lane = conversation.kind === "run" ? "run" : "chat";
-    this.seat = this.lane === "chat" && project.key === headquartersKey ? "ceo" : this.lane;
+    this.seat = seatOf(this);
+    this.scopes = {
+      projectId: project.id,
+      agentId: ref.agentId,
+      requestId: ref.requestId,
+      conversationId: conversation.id,
+    };
+    this.wasRestarted = ref.tries > 0;
     this.toolset = ctx.toolsets[this.seat];
     this.stage = ctx.live.stage(conversation.id, ref.id);
+    if (conversation.kind === "room") this.stage.introduce(this.agent.name);
   }
 
   /** Says what the agent is doing. The wait for a sandbox speaks over it for as long as that lasts. */

@@ -1,37 +1,24 @@
-import { isInAudience, personAudience, projectAudience } from "../access/rights.ts";
+import { isInAudience, personAudience, projectAudience, roomAudience } from "../access/rights.ts";
 import {
-  agentById,
   headquarters,
   headquartersKey,
   type ProjectWithRoster,
-  projectById,
   requireAgent,
   requireProject,
   visibleProjects,
 } from "../org/directory.ts";
 import type { Actor } from "../protocol/access.ts";
-import type { Conversation, Entry, EntryRange, NewConversation } from "../protocol/chat.ts";
+import type { Conversation, ConversationFilter, Entry, EntryRange } from "../protocol/chat.ts";
 import type { List } from "../protocol/common.ts";
 import { CadreError } from "../protocol/errors.ts";
 import type { Agent, Conversation as ConversationRow } from "../store/generated/client.ts";
 import { newId } from "../store/ids.ts";
 import type { Store } from "../store/store.ts";
-import { readEntries } from "./entries.ts";
+import { generalSlot } from "./addressing.ts";
+import { announceConversation, readEntries } from "./entries.ts";
+import { toConversations } from "./overview.ts";
 
 const pageSize = 200;
-
-async function toConversation(store: Store, row: ConversationRow): Promise<Conversation> {
-  const project = await projectById(store, row.projectId);
-  const { id, kind, title } = row;
-  return {
-    id,
-    kind,
-    title,
-    project: project.key,
-    agent: agentById(project, row.agentId).handle,
-    closed: row.closedAt !== null,
-  };
-}
 
 async function streamWith(
   store: Store,
@@ -51,7 +38,29 @@ async function streamWith(
     audience: personAudience(actor.id),
     slot,
   };
-  return store.write(({ db }) => db.conversation.upsert({ where: { slot }, create, update: { slot } }));
+  return store.write(async (tx) => {
+    announceConversation(tx, create);
+    return tx.db.conversation.upsert({ where: { slot }, create, update: { slot } });
+  });
+}
+
+/** A project's General room is made when it is first listed. */
+async function ensureGeneralRooms(store: Store, projects: ProjectWithRoster[]): Promise<void> {
+  const wanted = projects
+    .filter(({ key }) => key !== headquartersKey)
+    .map(({ id }) => ({ projectId: id, slot: generalSlot(id) }));
+  const where = { slot: { in: wanted.map(({ slot }) => slot) } };
+  if ((await store.read.conversation.count({ where })) === wanted.length) return;
+  await store.write(async ({ db }) => {
+    const made = new Set((await db.conversation.findMany({ where, select: { slot: true } })).map(({ slot }) => slot));
+    const data = wanted
+      .filter(({ slot }) => !made.has(slot))
+      .map((room) => {
+        const id = newId();
+        return { ...room, id, kind: "room" as const, title: "General", audience: roomAudience(room.projectId, id) };
+      });
+    await db.conversation.createMany({ data });
+  });
 }
 
 /** `ceo` is the actor's stream with the CEO. One that they may not see answers exactly as one that does not exist. */
@@ -66,33 +75,63 @@ export async function requireConversation(store: Store, actor: Actor, id: string
 }
 
 export async function getConversation(store: Store, actor: Actor, id: string): Promise<Conversation> {
-  return toConversation(store, await requireConversation(store, actor, id));
+  const [conversation] = await toConversations(store, actor, [await requireConversation(store, actor, id)]);
+  return conversation as Conversation;
 }
 
 /** A person has one stream with each agent, so this returns the one there is. */
-export async function openStream(store: Store, actor: Actor, input: NewConversation): Promise<Conversation> {
+export async function openStream(
+  store: Store,
+  actor: Actor,
+  input: { project: string; agent: string },
+): Promise<Conversation> {
   const project =
     input.project === headquartersKey ? await headquarters(store) : await requireProject(store, actor, input.project);
-  return toConversation(store, await streamWith(store, actor, project, requireAgent(project, input.agent)));
+  return getConversation(
+    store,
+    actor,
+    (await streamWith(store, actor, project, requireAgent(project, input.agent))).id,
+  );
 }
 
 /** Newest first. */
 export async function listConversations(
   store: Store,
   actor: Actor,
-  filter: { project?: string; cursor?: string },
+  filter: ConversationFilter,
 ): Promise<List<Conversation>> {
   await requireConversation(store, actor, "ceo");
   const only = filter.project === undefined ? undefined : await requireProject(store, actor, filter.project);
   const projects = only ? [only] : await visibleProjects(store, actor);
-  const audiences = [personAudience(actor.id), ...projects.map(({ id }) => projectAudience(id))];
+  await ensureGeneralRooms(store, projects);
+  const projectIds = projects.map(({ id }) => id);
+  const audience = { in: [personAudience(actor.id), ...projectIds.map(projectAudience)] };
+  const kind = filter.kind && { in: filter.kind };
+  const withRooms = filter.kind?.includes("room") ?? true;
   const rows = await store.read.conversation.findMany({
-    where: { audience: { in: audiences }, projectId: only?.id, id: { lt: filter.cursor } },
+    where: {
+      OR: [{ audience, kind }, ...(withRooms ? [{ kind: "room" as const, projectId: { in: projectIds } }] : [])],
+      projectId: only?.id,
+      id: { lt: filter.cursor },
+    },
     orderBy: { id: "desc" },
     take: pageSize + 1,
   });
-  const items = await Promise.all(rows.slice(0, pageSize).map((row) => toConversation(store, row)));
+  const items = await toConversations(store, actor, rows.slice(0, pageSize));
   return { items, next: rows.length > pageSize ? items.at(-1)?.id : undefined };
+}
+
+/** The mark only moves forward, so a device that is behind makes nothing unread again. */
+export async function markRead(store: Store, actor: Actor, id: string, seq?: number): Promise<void> {
+  const conversation = await requireConversation(store, actor, id);
+  const readSeq = Math.min(seq ?? conversation.lastSeq, conversation.lastSeq);
+  await store.write(async (tx) => {
+    const moved = await tx.db.$executeRaw`
+      INSERT INTO "Participant" ("conversationId", "personId", "readSeq") VALUES (${conversation.id}, ${actor.id}, ${readSeq})
+      ON CONFLICT ("conversationId", "personId") DO UPDATE SET "readSeq" = excluded."readSeq"
+      WHERE "Participant"."readSeq" < excluded."readSeq"`;
+    if (moved) announceConversation(tx, conversation);
+  });
 }
 
 export async function listEntries(store: Store, actor: Actor, id: string, range: EntryRange): Promise<Entry[]> {

@@ -1,6 +1,6 @@
-import type { Author, Entry } from "../protocol/chat.ts";
+import type { Author, Entry, Notice } from "../protocol/chat.ts";
 import { CadreError } from "../protocol/errors.ts";
-import type { Entry as EntryRow } from "../store/generated/client.ts";
+import type { Agent, Conversation, Entry as EntryRow } from "../store/generated/client.ts";
 import { newId } from "../store/ids.ts";
 import { insert } from "../store/insert.ts";
 import type { Db, Tx } from "../store/store.ts";
@@ -11,42 +11,65 @@ export type Draft = Omit<Entry, "id" | "seq" | "createdAt"> & { id?: string; ste
 
 export const cadre: Author = { kind: "system", name: "Cadre" };
 
-/** Agents read `info` notices too. An `error` is for people only. */
-export function notice(level: "info" | "error", code: string, text: string, taskKey?: string): Draft {
+export const agentAuthor = ({ name, handle }: Agent): Author => ({ kind: "agent", name, handle });
+
+export function notice(level: Notice["level"], code: string, text: string, taskKey?: string): Draft {
   return { type: "notice", author: cadre, text, notice: { level, code, taskKey } };
+}
+
+/** Tells those who list it that its title, preview or marks have changed. Nobody lists runs that way. */
+export function announceConversation(
+  tx: Tx,
+  { id, kind, audience }: Pick<Conversation, "id" | "kind" | "audience">,
+): void {
+  if (kind !== "run") tx.emit({ type: "changed", resource: "conversation", id, audience });
+}
+
+/** What makes a conversation unread: words, and whatever else a person would want to come back for. */
+function isNews({ type, receipt, notice, card }: Draft): boolean {
+  if (receipt) return receipt.kind !== "created";
+  if (notice) return notice.level === "error" || Boolean(notice.taskKey);
+  return card ? card.kind !== "settled" : type === "message";
 }
 
 export function toEntry({ id, seq, type, text, fields, createdAt }: Omit<EntryRow, "step" | "newsFrom">): Entry {
   return { id, seq, type, text, ...JSON.parse(fields), createdAt: createdAt.toISOString() };
 }
 
-/** Adds to the log. With `turnId` the entries are that turn's, and are refused once it no longer holds the conversation. */
-export async function appendEntries(tx: Tx, conversationId: string, drafts: Draft[], turnId?: string): Promise<void> {
-  if (drafts.length === 0) return;
+type Log = Pick<Conversation, "id" | "kind" | "audience" | "turnId"> & { lastSeq: number | bigint };
+
+/**
+ * Adds to the log, and returns the `seq` of the last that it added.
+ * With `turnId` the entries are that turn's, and are refused once it no longer holds the conversation.
+ */
+export async function appendEntries(tx: Tx, conversationId: string, drafts: Draft[], turnId?: string): Promise<number> {
+  if (drafts.length === 0) return 0;
   const checkpoint = drafts.findLast(({ commit }) => commit)?.commit ?? null;
-  const [log] = await tx.db.$queryRaw<{ lastSeq: number | bigint; turnId: string | null }[]>`
+  const [log] = await tx.db.$queryRaw<Log[]>`
     UPDATE "Conversation" SET "lastSeq" = "lastSeq" + ${drafts.length}, "checkpoint" = COALESCE(${checkpoint}, "checkpoint")
-    WHERE "id" = ${conversationId} RETURNING "lastSeq", "turnId"`;
+    WHERE "id" = ${conversationId} RETURNING "id", "kind", "audience", "lastSeq", "turnId"`;
   if (!log || (turnId && log.turnId !== turnId)) throw new CadreError("conflict", "That turn has ended.");
 
   const createdAt = new Date();
-  const firstSeq = Number(log.lastSeq) - drafts.length + 1;
-  const rows = drafts.map(({ id = newId(), type, text, step, ...fields }, index) => {
-    return {
+  const lastSeq = Number(log.lastSeq);
+  for (const [index, draft] of drafts.entries()) {
+    const { id = newId(), type, text, step, ...fields } = draft;
+    const row = {
       conversationId,
-      seq: firstSeq + index,
+      seq: lastSeq - drafts.length + 1 + index,
       id,
       type,
       text: storable(text),
-      fields: JSON.stringify({ ...fields, turnId }),
+      fields: JSON.stringify({ turnId, ...fields }),
       step,
+      newsFrom: isNews(draft) ? (draft.author.id ?? "") : undefined,
       createdAt,
     };
-  });
-  for (const row of rows) {
     await insert(tx.db, "Entry", row);
     tx.emit({ type: "entry.appended", conversationId, entry: toEntry(row) });
   }
+  if (drafts.some((draft) => draft.card || isNews(draft))) announceConversation(tx, log);
+  return lastSeq;
 }
 
 /** Oldest first: those right after `after` if it is given, and otherwise the newest. */
@@ -63,4 +86,12 @@ export async function readEntries(
     omit: { step: true },
   });
   return (forwards ? rows : rows.reverse()).map(toEntry);
+}
+
+export async function readEntry(db: Db, conversationId: string, seq: number): Promise<Entry | undefined> {
+  const row = await db.entry.findUnique({
+    where: { conversationId_seq: { conversationId, seq } },
+    omit: { step: true },
+  });
+  return row ? toEntry(row) : undefined;
 }

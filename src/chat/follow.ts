@@ -53,7 +53,10 @@ export async function followConversation(
     await follower.drained();
   }
   await sendQueue(false);
+  const card = await store.read.card.findFirst({ where: { conversationId, status: "open" } });
   held.forEach(sendEntry);
+  if (card && !held.some((entry) => entry.card))
+    send({ type: "turn", conversationId, turn: { id: card.turnId, status: "waiting" } });
   held = null;
   live.snapshot(conversationId).forEach(send);
 }

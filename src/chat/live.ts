@@ -59,6 +59,8 @@ export class Live {
       if (status === "running") this.stage(conversationId, turnId);
       else this.#stages.delete(conversationId);
       this.#watchers.emit(conversationId, { type: "turn", conversationId, turn: { id: turnId, status } });
+    } else if (event.type === "turn.halted") {
+      this.#stages.get(event.conversationId)?.halt();
     } else if (event.type === "queue.changed") {
       this.#watchers.emit(event.conversationId, event);
     }

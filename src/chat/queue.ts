@@ -1,76 +1,91 @@
 import type { Cause } from "../meter/requests.ts";
-import type { Author, Delivery, QueuedMessage } from "../protocol/chat.ts";
+import type { ApprovalMode } from "../protocol/cards.ts";
+import type { Delivery, Entry, QueuedMessage } from "../protocol/chat.ts";
 import { CadreError } from "../protocol/errors.ts";
 import { limits } from "../protocol/limits.ts";
+import type { QueuedKind } from "../store/generated/client.ts";
 import type { Db, Tx } from "../store/store.ts";
 import { storable } from "../store/text.ts";
-import type { Draft } from "./entries.ts";
+import { appendEntries } from "./entries.ts";
 
-/** A message that wants a turn. */
-export type Waiting = Cause & {
-  id: string;
-  agentId: string;
-  delivery: Delivery;
-  author: Author;
-  text: string;
-  clientId?: string;
-};
-
-export function toDraft({ id, author, text, clientId }: Waiting): Draft {
-  return { id, type: "message", author, text, clientId };
-}
+/** Something that wants a turn. A room's message has no agent until it is delivered. */
+export type Waiting = Cause &
+  Pick<Entry, "id" | "author" | "text" | "clientId" | "attachments" | "keys"> & {
+    kind: QueuedKind;
+    agentId: string | null;
+    delivery: Delivery;
+    approvals?: ApprovalMode;
+  };
 
 export async function readQueue(db: Db, conversationId: string): Promise<Waiting[]> {
-  const rows = await db.queued.findMany({ where: { conversationId }, orderBy: { position: "asc" } });
+  const rows = await db.queued.findMany({
+    where: { conversationId },
+    orderBy: { position: "asc" },
+    omit: { position: true, conversationId: true },
+  });
   return rows.map((row) => ({
     ...row,
-    agentId: row.agentId ?? "",
     author: JSON.parse(row.author),
+    approvals: row.approvals ?? undefined,
     clientId: row.clientId ?? undefined,
+    attachments: row.attachments ? JSON.parse(row.attachments) : undefined,
+    keys: row.keys ? JSON.parse(row.keys) : undefined,
   }));
 }
 
 export async function listQueue(db: Db, conversationId: string): Promise<QueuedMessage[]> {
-  return (await readQueue(db, conversationId)).map(({ id, text, delivery, clientId }) => ({
-    id,
-    text,
-    delivery,
-    clientId,
-  }));
+  return (await readQueue(db, conversationId))
+    .filter(({ kind }) => kind !== "stop")
+    .map(({ id, kind, author, text, delivery, clientId, attachments }) => {
+      return {
+        id,
+        author,
+        text,
+        delivery,
+        clientId,
+        attachments,
+        replyFrom: kind === "reply" ? author.handle : undefined,
+      };
+    });
 }
 
-export async function enqueue(tx: Tx, conversationId: string, message: Waiting): Promise<void> {
-  if ((await tx.db.queued.count({ where: { conversationId } })) >= limits.message.queued) {
-    throw new CadreError(
-      "limit_reached",
-      `${limits.message.queued} messages are already waiting, which is the limit. Let the reply finish, or stop it.`,
-    );
-  }
-  await tx.db.queued.createMany({
-    data: { ...message, conversationId, author: JSON.stringify(message.author), text: storable(message.text) },
-  });
-  tx.emit({ type: "queue.changed", conversationId });
-}
-
-export async function dequeue(tx: Tx, conversationId: string, messages: Waiting[]): Promise<void> {
-  if (messages.length === 0) return;
-  await tx.db.queued.deleteMany({ where: { id: { in: messages.map(({ id }) => id) } } });
-  tx.emit({ type: "queue.changed", conversationId });
-}
-
-/** What the next turn answers: those that cut in if any did, and only messages that share an agent and an actor. */
-export function nextBatch(queue: Waiting[]): Waiting[] {
-  const cutIns = queue.filter(({ delivery }) => delivery === "interrupt");
-  const candidates = cutIns.length > 0 ? cutIns : queue;
-  return candidates.filter(
-    ({ agentId, actorId }) => agentId === candidates[0]?.agentId && actorId === candidates[0].actorId,
+export async function requireRoomInQueue(db: Db, conversationId: string): Promise<void> {
+  if ((await db.queued.count({ where: { conversationId, kind: "message" } })) < limits.message.queued) return;
+  throw new CadreError(
+    "limit_reached",
+    `${limits.message.queued} messages are already waiting, which is the limit. Let the reply finish, or stop it.`,
   );
 }
 
-/**
- * The messages that a running turn reads before its next step, whoever sent them. That widens nobody's rights:
- * a stream has one person, and all who may steer a run could themselves do whatever its tools can.
- */
-export async function readSteers(db: Db, conversationId: string): Promise<Waiting[]> {
-  return (await readQueue(db, conversationId)).filter(({ delivery }) => delivery === "steer");
+export async function enqueue(tx: Tx, conversationId: string, items: Waiting[]): Promise<void> {
+  if (items.length === 0) return;
+  const data = items.map(({ author, text, attachments, keys, ...fields }) => ({
+    ...fields,
+    conversationId,
+    author: JSON.stringify(author),
+    text: storable(text),
+    attachments: JSON.stringify(attachments),
+    keys: JSON.stringify(keys),
+  }));
+  await tx.db.queued.createMany({ data });
+  tx.emit({ type: "queue.changed", conversationId });
+}
+
+export async function dequeue(tx: Tx, conversationId: string, items: Waiting[]): Promise<void> {
+  if (items.length === 0) return;
+  await tx.db.queued.deleteMany({ where: { id: { in: items.map(({ id }) => id) } } });
+  tx.emit({ type: "queue.changed", conversationId });
+}
+
+/** Puts messages into the log. Only now can an agent reach what is attached to them. */
+export async function logMessages(tx: Tx, conversationId: string, items: Waiting[], turnId?: string): Promise<void> {
+  const messages = items.filter(({ kind }) => kind !== "reply");
+  const drafts = messages.map(({ id, author, text, clientId, attachments, keys }) => {
+    return { id, type: "message" as const, author, text, clientId, attachments, keys };
+  });
+  await appendEntries(tx, conversationId, drafts, turnId);
+  const data = messages.flatMap(({ id: messageId, attachments = [] }) =>
+    attachments.map(({ id: fileId, path }) => ({ conversationId, path, fileId, messageId })),
+  );
+  if (data.length > 0) await tx.db.attachment.createMany({ data });
 }

@@ -13,6 +13,8 @@ export class Stage {
   readonly #send: (frame: LiveFrame) => void;
   readonly #outputs = new Map<string, string>();
   #activity: string | undefined;
+  #stopping: true | undefined;
+  #agent: string | undefined;
 
   constructor(conversationId: string, turnId: string, send: (frame: LiveFrame) => void) {
     this.#conversationId = conversationId;
@@ -45,6 +47,18 @@ export class Stage {
     this.#send(this.#turn());
   }
 
+  /** Says whose turn it is, where that is not plain. */
+  introduce(agent: string): void {
+    this.#agent = agent;
+    this.#send(this.#turn());
+  }
+
+  /** Shows at once that the turn has been told to end, however long it then takes to let go. */
+  halt(): void {
+    this.#stopping = true;
+    this.#send(this.#turn());
+  }
+
   /** The frames that bring a late joiner to this point. */
   snapshot(): LiveFrame[] {
     return [
@@ -71,7 +85,13 @@ export class Stage {
     return {
       type: "turn",
       conversationId: this.#conversationId,
-      turn: { id: this.turnId, status: "running", activity: this.#activity },
+      turn: {
+        id: this.turnId,
+        status: "running",
+        activity: this.#activity,
+        stopping: this.#stopping,
+        agent: this.#agent,
+      },
     };
   }
 

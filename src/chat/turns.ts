@@ -1,107 +1,211 @@
 import type { Cause } from "../meter/requests.ts";
+import type { ConversationKind, TurnStatus } from "../protocol/chat.ts";
 import { CadreError } from "../protocol/errors.ts";
 import { newId } from "../store/ids.ts";
 import { insert } from "../store/insert.ts";
 import type { Tx } from "../store/store.ts";
-import { appendEntries, notice } from "./entries.ts";
-import { dequeue, enqueue, nextBatch, readQueue, readSteers, toDraft, type Waiting } from "./queue.ts";
+import { nextBatch, readRoom, steersFor } from "./addressing.ts";
+import { agentAuthor, announceConversation, appendEntries, notice } from "./entries.ts";
+import { dequeue, enqueue, logMessages, readQueue, requireRoomInQueue, type Waiting } from "./queue.ts";
+import { endWait } from "./waits.ts";
 
 export type TurnRef = Cause & { id: string; conversationId: string; agentId: string };
 
 /** Why a turn is asked to end: to leave the conversation at rest, or to make way for what is waiting. */
 export type Halt = "stop" | "yield";
 
-/** Starts a turn for the message, or queues it behind the one that is running. Says whether it was queued. */
-export async function post(tx: Tx, conversationId: string, message: Waiting): Promise<boolean> {
-  const [state] = await tx.db.$queryRaw<{ turnId: string | null; halt: Halt | null; hasQueue: boolean | bigint }[]>`
-    SELECT c."turnId", t."halt", EXISTS (SELECT 1 FROM "Queued" q WHERE q."conversationId" = c."id") AS "hasQueue"
+type Flag = boolean | bigint;
+type State = { kind: ConversationKind; turnId: string | null; halt: Halt | null; hasQueue: Flag; hasCard: Flag };
+
+async function stateOf(tx: Tx, conversationId: string): Promise<State | undefined> {
+  const [state] = await tx.db.$queryRaw<State[]>`
+    SELECT c."kind", c."turnId", t."halt",
+      EXISTS (SELECT 1 FROM "Queued" q WHERE q."conversationId" = c."id") AS "hasQueue",
+      EXISTS (SELECT 1 FROM "Card" k WHERE k."conversationId" = c."id" AND k."status" = 'open') AS "hasCard"
     FROM "Conversation" c LEFT JOIN "Turn" t ON t."id" = c."turnId"
     WHERE c."id" = ${conversationId} AND c."closedAt" IS NULL`;
-  if (!state)
-    throw new CadreError(
-      "conflict",
-      "This conversation has ended and takes no more messages. File a new task for further work.",
-    );
+  return state;
+}
+
+/** Delivers the message, or queues it behind the turn that is running. Says whether it was queued. */
+export async function post(tx: Tx, conversationId: string, message: Waiting): Promise<boolean> {
+  const state = await stateOf(tx, conversationId);
+  if (!state) throw new CadreError("conflict", "This conversation has ended and takes no more messages.");
 
   if (state.turnId) {
-    await enqueue(tx, conversationId, message);
     // After Stop the queue rests until the next message, and this is it.
     if (message.delivery === "interrupt" || state.halt) await haltTurn(tx, conversationId, state.turnId, "yield");
-    return true;
+  } else {
+    if (state.hasCard) await endWait(tx, conversationId, "superseded");
+    const queue = state.hasQueue ? await readQueue(tx.db, conversationId) : [];
+    const { left } = await startNext(tx, conversationId, state.kind, queue, message);
+    if (!left.includes(message)) return false;
   }
-  const queue = state.hasQueue ? await readQueue(tx.db, conversationId) : [];
-  const batch = nextBatch([...queue, message]);
-  await dequeue(
-    tx,
-    conversationId,
-    batch.filter((waiting) => waiting !== message),
-  );
-  await beginTurn(tx, conversationId, batch);
-  if (batch.includes(message)) return false;
-  await enqueue(tx, conversationId, message);
+  await requireRoomInQueue(tx.db, conversationId);
+  await enqueue(tx, conversationId, [message]);
   return true;
 }
 
-async function beginTurn(tx: Tx, conversationId: string, messages: Waiting[]): Promise<void> {
-  const newest = messages.at(-1);
-  if (!newest) return;
-  const { agentId, actorId, requestId, hop } = newest;
-  const turnId = newId();
+/** Sets a resting queue going. With `cutsIn`, a turn that is running makes way for it. */
+export async function advance(tx: Tx, conversationId: string, cutsIn = false): Promise<boolean> {
+  const state = await stateOf(tx, conversationId);
+  if (!state?.hasQueue) return false;
+  if (state.turnId) {
+    if (cutsIn || state.halt) await haltTurn(tx, conversationId, state.turnId, "yield");
+    return false;
+  }
+  if (state.hasCard) await endWait(tx, conversationId, "superseded");
+  return (await startNext(tx, conversationId, state.kind, await readQueue(tx.db, conversationId))).started;
+}
+
+/** Delivers from the queue until an agent has something to answer. `fresh` is a message that has no row yet. */
+async function startNext(
+  tx: Tx,
+  conversationId: string,
+  kind: ConversationKind,
+  queue: Waiting[],
+  fresh?: Waiting,
+): Promise<{ started: boolean; left: Waiting[] }> {
+  const room = kind === "room" ? await readRoom(tx.db, conversationId) : undefined;
+  let left = fresh ? [...queue, fresh] : queue;
+  for (let batch = nextBatch(left, room); batch; batch = nextBatch(left, room)) {
+    const { items, agentIds, hints } = batch;
+    const [agentId, ...inLine] = agentIds;
+    const newest = items.at(-1) as Waiting;
+    left = left.filter((item) => !items.includes(item));
+    await dequeue(
+      tx,
+      conversationId,
+      items.filter((item) => item !== fresh),
+    );
+
+    const turnId = agentId && (await beginTurn(tx, conversationId, agentId, newest));
+    await logMessages(tx, conversationId, items, turnId);
+    await appendEntries(
+      tx,
+      conversationId,
+      hints.map((text) => notice("hint", "mention", text)),
+    );
+    if (!turnId) continue;
+
+    const { actorId, requestId, hop, approvals } = newest;
+    const replies = inLine
+      .flatMap((id) => room?.members.find((agent) => agent.id === id) ?? [])
+      .map((agent): Waiting => {
+        const cause = { actorId, requestId, hop, approvals };
+        return {
+          id: newId(),
+          kind: "reply",
+          agentId: agent.id,
+          author: agentAuthor(agent),
+          text: "",
+          delivery: "queue",
+          ...cause,
+        };
+      });
+    await enqueue(tx, conversationId, replies);
+    tx.emit({ type: "turn.changed", conversationId, turnId, status: "running" });
+    return { started: true, left };
+  }
+  return { started: false, left };
+}
+
+async function beginTurn(tx: Tx, conversationId: string, agentId: string, cause: Waiting): Promise<string> {
+  const { actorId, requestId, hop, approvals } = cause;
+  const id = newId();
   await insert(tx.db, "Turn", {
-    id: turnId,
+    id,
     conversationId,
     agentId,
     actorId,
     requestId,
     hop,
+    approvals,
     status: "running",
     createdAt: new Date(),
   });
-  // If another turn holds the conversation this changes nothing, and the append below is refused.
-  await tx.db
-    .$executeRaw`UPDATE "Conversation" SET "turnId" = ${turnId} WHERE "id" = ${conversationId} AND "turnId" IS NULL`;
-  await appendEntries(tx, conversationId, messages.map(toDraft), turnId);
-  tx.emit({ type: "turn.changed", conversationId, turnId, status: "running" });
+  await hold(tx, { id, conversationId, agentId });
+  return id;
+}
+
+async function hold(tx: Tx, { id, conversationId, agentId }: Omit<TurnRef, keyof Cause>): Promise<void> {
+  const taken = await tx.db.$executeRaw`
+    UPDATE "Conversation" SET "turnId" = ${id}, "agentId" = ${agentId} WHERE "id" = ${conversationId} AND "turnId" IS NULL`;
+  if (!taken) throw new CadreError("conflict", "Another turn is under way here.");
+}
+
+/** Puts a turn that waited for a person back to work. */
+export async function resumeTurn(tx: Tx, turnId: string): Promise<void> {
+  const turn = await tx.db.turn.update({ where: { id: turnId }, data: { status: "running", tries: 0 } });
+  await hold(tx, turn);
+  tx.emit({ type: "turn.changed", conversationId: turn.conversationId, turnId, status: "running" });
 }
 
 /** The wish is stored, so that a restart does not bring back a turn that was stopped. */
-export async function haltTurn(tx: Tx, conversationId: string, turnId: string, halt: Halt): Promise<void> {
+async function haltTurn(tx: Tx, conversationId: string, turnId: string, halt: Halt): Promise<void> {
   await tx.db.turn.updateMany({ where: { id: turnId }, data: { halt } });
   tx.emit({ type: "turn.halted", conversationId, turnId });
 }
 
-/** Moves steering messages from the queue into the log. */
-export async function takeSteers(tx: Tx, turn: TurnRef): Promise<void> {
-  const steers = await readSteers(tx.db, turn.conversationId);
-  await dequeue(tx, turn.conversationId, steers);
-  await appendEntries(tx, turn.conversationId, steers.map(toDraft), turn.id);
+/** Stops whatever is running or waiting for a person, and says whether anything was. `word` is the message that asked. */
+export async function stopWork(tx: Tx, conversationId: string, word?: Waiting): Promise<boolean> {
+  const state = await stateOf(tx, conversationId);
+  const words = word ? [{ ...word, kind: "stop" as const }] : [];
+  if (state?.turnId) {
+    await haltTurn(tx, conversationId, state.turnId, "stop");
+    await enqueue(tx, conversationId, words);
+  } else if (state?.hasCard) {
+    await endWait(tx, conversationId, "stopped");
+    await logMessages(tx, conversationId, words);
+  }
+  return Boolean(state?.turnId || state?.hasCard);
 }
 
-/** Frees the conversation and, unless the turn was stopped, starts one for what is waiting. Says whether it did. */
-export async function endTurn(tx: Tx, turn: TurnRef, status: "done" | "interrupted" | "failed"): Promise<boolean> {
+/** Moves steering messages from the queue into the log. */
+export async function takeSteers(tx: Tx, turn: TurnRef, handle: string): Promise<void> {
+  const queue = await readQueue(tx.db, turn.conversationId);
+  const steers = steersFor(
+    queue.filter(({ kind }) => kind === "message"),
+    { actorId: turn.actorId, handle },
+  );
+  await dequeue(tx, turn.conversationId, steers);
+  await logMessages(tx, turn.conversationId, steers, turn.id);
+}
+
+/** Frees the conversation and, unless the turn was stopped or waits, starts one for what is queued. Says whether it did. */
+export async function endTurn(tx: Tx, turn: TurnRef, status: Exclude<TurnStatus, "running">): Promise<boolean> {
   const { id: turnId, conversationId } = turn;
-  const [state] = await tx.db.$queryRaw<{ halt: Halt | null; hasQueue: boolean | bigint }[]>`
+  const [state] = await tx.db.$queryRaw<Pick<State, "halt" | "hasQueue">[]>`
     UPDATE "Turn" SET "status" = ${status}, "partial" = '' WHERE "id" = ${turnId}
     RETURNING "halt", EXISTS (SELECT 1 FROM "Queued" WHERE "conversationId" = ${conversationId}) AS "hasQueue"`;
   await tx.db
     .$executeRaw`UPDATE "Conversation" SET "turnId" = NULL WHERE "id" = ${conversationId} AND "turnId" = ${turnId}`;
   tx.emit({ type: "turn.changed", conversationId, turnId, status });
-  if (!state?.hasQueue || state.halt === "stop") return false;
 
-  const batch = nextBatch(await readQueue(tx.db, conversationId));
-  await dequeue(tx, conversationId, batch);
-  await beginTurn(tx, conversationId, batch);
-  return true;
+  const queue = state?.hasQueue ? await readQueue(tx.db, conversationId) : [];
+  const wasStopped = state?.halt === "stop";
+  if (status === "waiting") {
+    // Nobody should be asked a question that a steer or a cut-in may already answer.
+    if (!state?.halt && queue.every(({ delivery }) => delivery === "queue")) return false;
+    await endWait(tx, conversationId, wasStopped ? "stopped" : "superseded");
+  }
+  const stopWords = queue.filter(({ kind }) => kind === "stop");
+  await dequeue(tx, conversationId, stopWords);
+  await logMessages(tx, conversationId, stopWords);
+  return queue.length > 0 && !wasStopped && advance(tx, conversationId);
 }
 
 /** Ends a conversation for good. What was still waiting goes into the log, so that nobody's words vanish. */
-export async function closeConversation(tx: Tx, conversationId: string): Promise<void> {
-  await tx.db.conversation.updateMany({ where: { id: conversationId }, data: { closedAt: new Date() } });
+export async function endConversation(tx: Tx, conversationId: string): Promise<void> {
+  announceConversation(
+    tx,
+    await tx.db.conversation.update({ where: { id: conversationId }, data: { closedAt: new Date() } }),
+  );
   const unread = await readQueue(tx.db, conversationId);
-  if (unread.length === 0) return;
   await dequeue(tx, conversationId, unread);
+  await logMessages(tx, conversationId, unread);
+  if (!unread.some(({ kind }) => kind === "message")) return;
   await appendEntries(tx, conversationId, [
-    ...unread.map(toDraft),
     notice("error", "unread", "The work ended before this was read. File a new task if it still matters."),
   ]);
 }

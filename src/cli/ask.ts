@@ -1,13 +1,22 @@
 import { randomUUID } from "node:crypto";
 import { on, once } from "node:events";
 import WebSocket from "ws";
+import type { Ask } from "../protocol/cards.ts";
 import type { AcceptedMessage, Conversation, Entry } from "../protocol/chat.ts";
 import { CadreError } from "../protocol/errors.ts";
 import type { ServerFrame } from "../protocol/events.ts";
 import type { Settings } from "../settings.ts";
 import { hubClient, printable } from "./client.ts";
 
-/** The reply goes to stdout, and receipts and notices to stderr. It fails unless the turn ends well. */
+function cardText(text: string, card: Ask): string {
+  if (card.kind === "approval")
+    return `${text}\n${card.command ? `$ ${card.command}\n` : ""}This needs your approval in the web app.`;
+  return card.questions
+    .flatMap((question) => [question.text, ...(question.options ?? []).map((option) => `- ${option}`)])
+    .join("\n");
+}
+
+/** The reply goes to stdout, and receipts and notices to stderr. It fails unless the turn ends well or asks something. */
 export async function ask(settings: Settings, text: string, json: boolean): Promise<void> {
   const hub = hubClient(settings);
   const { id } = await hub.request<Conversation>("/api/conversations/ceo");
@@ -17,11 +26,13 @@ export async function ask(settings: Settings, text: string, json: boolean): Prom
   const items: Entry[] = [];
   let turnId: string | undefined;
   let midLine = false;
+  let isQueued = false;
   let isAtRest = false;
 
   function show(entry: Entry): void {
     if (midLine && entry.author.kind === "agent") process.stdout.write("\n");
     midLine &&= entry.author.kind !== "agent";
+    if (entry.card && entry.card.kind !== "settled") console.log(printable(cardText(entry.text, entry.card)));
     if (entry.type === "receipt" || entry.type === "notice") console.error(printable(entry.text));
   }
 
@@ -32,19 +43,22 @@ export async function ask(settings: Settings, text: string, json: boolean): Prom
       const frame: ServerFrame = JSON.parse(String(data));
       if (frame.type === "subscribed") {
         const { queued } = await hub.request<AcceptedMessage>(`/api/conversations/${id}/messages`, { text, clientId });
+        isQueued = queued;
         if (queued) console.error("Queued behind the reply in progress.");
       } else if (frame.type === "turn" && !turnId) {
         // If a turn follows that one, its frames come before the answer to this.
-        isAtRest = frame.turn.status !== "running";
+        isAtRest = isQueued && frame.turn.status !== "running";
         if (isAtRest) socket.send(JSON.stringify({ type: "ping" }));
       } else if (frame.type === "pong" && isAtRest && !turnId) {
         throw new CadreError(
           "conflict",
-          "The reply before yours was stopped, or yours was removed. What is queued goes with the next message.",
+          "The reply before yours was stopped or waits for an answer, or yours was removed. What is queued goes with the next message.",
         );
       } else if (frame.type === "entry" && frame.entry.clientId === clientId) {
         // Until now the frames were of whatever reply was already under way.
         turnId = frame.entry.turnId;
+        // A word such as "stop" ends a turn, and begins none.
+        if (!turnId) return console.log(json ? JSON.stringify({ status: "interrupted", text: "", items }) : "Stopped.");
       } else if (frame.type === "entry" && turnId) {
         items.push(frame.entry);
         if (!json) show(frame.entry);
@@ -55,7 +69,7 @@ export async function ask(settings: Settings, text: string, json: boolean): Prom
         const { status } = frame.turn;
         const replies = items.filter((entry) => entry.status === "complete").map((entry) => entry.text);
         if (json) console.log(JSON.stringify({ status, text: replies.join("\n\n"), items }));
-        process.exitCode = status === "done" ? 0 : 1;
+        process.exitCode = status === "done" || status === "waiting" ? 0 : 1;
         return;
       }
     }

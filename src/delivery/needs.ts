@@ -2,12 +2,12 @@ import { projectAudience } from "../access/rights.ts";
 import type { Entry } from "../protocol/chat.ts";
 import type { PushMessage } from "../protocol/push.ts";
 import type { Db } from "../store/store.ts";
+import { oneLine } from "../store/text.ts";
+import { stoppedNote } from "../tasks/runs.ts";
 
 /** Something that waits for one person, who is told only while they are in its audience. */
 export type Need = { personId: string; audience: string; message: PushMessage };
 
-/** The note on a task that a person paused by pressing Stop. */
-const stoppedNote = "It was stopped.";
 const lineLength = 160;
 
 /** The need that a card entry raises. A run's card raises none, since its task is blocked. */
@@ -21,8 +21,8 @@ export async function needOfCard(db: Db, conversationId: string, entry: Entry): 
     personId: card.actorId,
     audience: card.conversation.audience,
     message: {
-      title: oneLine(`${entry.author.name} needs you`),
-      body: oneLine(entry.text),
+      title: toLine(`${entry.author.name} needs you`),
+      body: toLine(entry.text),
       address: `/?chat=${conversationId}`,
     },
   };
@@ -48,20 +48,12 @@ export function watchTaskNeeds(db: Db): (key: string) => Promise<Need | undefine
       personId: task.actorId,
       audience: projectAudience(task.projectId),
       message: {
-        title: oneLine(`${key} ${task.status === "blocked" ? "needs you" : "is paused"}: ${task.title}`),
-        body: oneLine(task.note ?? ""),
+        title: toLine(`${key} ${task.status === "blocked" ? "needs you" : "is paused"}: ${task.title}`),
+        body: toLine(task.note ?? ""),
         address: `/tasks/${key}`,
       },
     };
   };
 }
 
-function oneLine(text: string): string {
-  const characters = [
-    ...text
-      .replace(/\s+/g, " ")
-      .trim()
-      .slice(0, 4 * lineLength),
-  ];
-  return characters.length > lineLength ? `${characters.slice(0, lineLength - 1).join("")}…` : characters.join("");
-}
+const toLine = (text: string): string => oneLine(text, lineLength);

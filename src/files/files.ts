@@ -8,10 +8,13 @@ import { isInAudience } from "../access/rights.ts";
 import type { Actor } from "../protocol/access.ts";
 import { CadreError } from "../protocol/errors.ts";
 import type { StoredFile } from "../protocol/files.ts";
+import { maskKeys } from "../protocol/keys.ts";
 import { limits } from "../protocol/limits.ts";
 import { newId } from "../store/ids.ts";
+import { unlessAborted } from "../store/patience.ts";
 import type { Store } from "../store/store.ts";
 import { linesOf, sync, unlessMissing } from "./disk.ts";
+import { broken } from "./long-lines.ts";
 import { sniffMediaType } from "./media-type.ts";
 import { safeName } from "./names.ts";
 import { Readers } from "./readers.ts";
@@ -84,11 +87,18 @@ export class Files {
     const reading =
       this.#readings.get(file.id) ?? this.#recallOrParse(file).finally(() => this.#readings.delete(file.id));
     this.#readings.set(file.id, reading);
-    return new Promise((resolve, reject) => {
-      const abort = (): void => reject(signal?.reason);
-      signal?.addEventListener("abort", abort, { once: true });
-      void reading.then(resolve, reject).finally(() => signal?.removeEventListener("abort", abort));
-    });
+    return signal ? unlessAborted(reading, signal) : reading;
+  }
+
+  /** Makes a recording's reading "text" from now on, so that it is paid for once. */
+  async keepTranscript(id: string, transcript: string): Promise<Reading & { kind: "text" }> {
+    const reading = { kind: "text" as const, note: "This is a machine transcript of a recording." };
+    const lines = maskKeys(transcript.trim() || "(No speech was heard.)")
+      .split(/\r?\n/)
+      .map((line) => `${broken(line)}\n`);
+    await writeFile(this.#extractOf(id), lines.join(""), { mode: 0o600, flush: true });
+    await this.#record(id, reading);
+    return reading;
   }
 
   /** For a reading of "text": masked lines, each with its "\n" and within `limits.attachment.lineBytes`. */
@@ -110,6 +120,17 @@ export class Files {
 
   #extractOf(id: string): string {
     return join(this.#root, id, "extract");
+  }
+
+  #recordOf(id: string): string {
+    return join(this.#root, id, "reading.json");
+  }
+
+  /** The record vouches for the extract, so it is written last, and whole or not at all. */
+  async #record(id: string, reading: Reading): Promise<void> {
+    const draft = `${this.#recordOf(id)}.${newId()}`;
+    await writeFile(draft, JSON.stringify(reading), { mode: 0o600, flush: true });
+    await rename(draft, this.#recordOf(id));
   }
 
   /** Rows decide: what a crash left is moved into place if it has one, and removed if not. */
@@ -157,17 +178,14 @@ export class Files {
 
   async #recallOrParse({ id, size, mediaType }: StoredFile): Promise<Reading> {
     await this.#recovered;
-    const record = join(this.#root, id, "reading.json");
     const output = this.#extractOf(id);
     try {
-      const recalled = await readFile(record, "utf8").catch(unlessMissing);
+      const recalled = await readFile(this.#recordOf(id), "utf8").catch(unlessMissing);
       if (recalled) return JSON.parse(recalled);
 
       const reading = await this.#readers.run({ original: this.pathOf(id), output, size, mediaType });
-      // The record vouches for the extract, so it is written last, and whole or not at all.
       await (reading.kind === "text" || reading.kind === "image" ? sync(output) : rm(output, { force: true }));
-      await writeFile(`${record}.new`, JSON.stringify(reading), { mode: 0o600, flush: true });
-      await rename(`${record}.new`, record);
+      await this.#record(id, reading);
       return reading;
     } catch (err) {
       if (this.#readers.isClosed) throw err;

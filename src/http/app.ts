@@ -6,17 +6,20 @@ import fastify, { type FastifyBaseLogger, type FastifyInstance, LogController } 
 import { jsonSchemaTransform, serializerCompiler, validatorCompiler } from "fastify-type-provider-zod";
 import { limits } from "../protocol/limits.ts";
 import { accessRoutes } from "./access.ts";
+import { cardRoutes } from "./cards.ts";
 import type { HttpContext } from "./context.ts";
 import { conversationRoutes } from "./conversations.ts";
 import { sendError } from "./errors.ts";
 import { eventRoutes } from "./events.ts";
 import { fileRoutes } from "./files.ts";
 import { guard } from "./guard.ts";
+import { memoryRoutes } from "./memory.ts";
 import { meterRoutes } from "./meter.ts";
 import { modelRoutes } from "./models.ts";
 import { pageRoutes } from "./pages.ts";
 import { projectRoutes } from "./projects.ts";
 import { pushRoutes } from "./push.ts";
+import { queueRoutes } from "./queue.ts";
 import { sandboxRoutes } from "./sandbox.ts";
 import { taskRoutes } from "./tasks.ts";
 
@@ -30,6 +33,9 @@ const apiRoutes = [
   taskRoutes,
   conversationRoutes,
   fileRoutes,
+  queueRoutes,
+  cardRoutes,
+  memoryRoutes,
   eventRoutes,
 ];
 

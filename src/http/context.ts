@@ -1,13 +1,15 @@
+import type { FastifyReply } from "fastify";
 import type { FastifyPluginAsyncZod } from "fastify-type-provider-zod";
 import type { Logger } from "pino";
+import { z } from "zod";
+import type { GaugeContext } from "../agent/context-use.ts";
 import type { Live } from "../chat/live.ts";
 import type { Files } from "../files/files.ts";
 import type { HoursLedger } from "../meter/hours.ts";
-import type { ProviderContext } from "../models/providers.ts";
 import type { Engines } from "../sandbox/engines.ts";
 import type { FilesContext } from "../workspace/project-files.ts";
 
-export type HttpContext = ProviderContext &
+export type HttpContext = GaugeContext &
   FilesContext & {
     log: Logger;
     live: Live;
@@ -25,3 +27,11 @@ export type HttpContext = ProviderContext &
   };
 
 export type Routes = FastifyPluginAsyncZod<{ ctx: HttpContext }>;
+
+export const IdParams = z.object({ id: z.string() });
+
+/** Answers 204 once the work is done. */
+export async function noContent(reply: FastifyReply, work: Promise<void>): Promise<FastifyReply> {
+  await work;
+  return reply.code(204).send();
+}

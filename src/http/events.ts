@@ -1,6 +1,6 @@
 import type { WebSocket } from "ws";
 import type { Caller } from "../access/credentials.ts";
-import { projectSight } from "../access/rights.ts";
+import { audienceSight, projectSight } from "../access/rights.ts";
 import { requireConversation } from "../chat/conversations.ts";
 import { followConversation } from "../chat/follow.ts";
 import { CadreError, describeIssues } from "../protocol/errors.ts";
@@ -64,8 +64,9 @@ function serveSocket(ctx: HttpContext, socket: WebSocket, { actor, credentialId 
     changes.clear();
     if (socket.readyState !== socket.OPEN) return;
     const sees = await projectSight(ctx.store.read, actor);
-    for (const { resource, id, projectId } of due) {
-      if (resource === "person" ? id === actor.id : !projectId || sees(projectId))
+    const hears = audienceSight(actor, sees);
+    for (const { resource, id, projectId, audience } of due) {
+      if (audience ? hears(audience) : resource === "person" ? id === actor.id : !projectId || sees(projectId))
         writer.send({ type: "changed", resource, id });
     }
   }

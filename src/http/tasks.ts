@@ -1,10 +1,15 @@
+import { z } from "zod";
+import { Seq } from "../protocol/chat.ts";
 import { listOf } from "../protocol/common.ts";
-import { NewTask, Task, TaskDetail, TaskFilter } from "../protocol/tasks.ts";
+import { NewTask, Task, TaskDetail, TaskDraft, TaskFilter, TaskFromMessage } from "../protocol/tasks.ts";
 import { Diff } from "../protocol/workspace.ts";
 import { createTask } from "../tasks/create-task.ts";
+import { convertMessage, draftTask } from "../tasks/from-message.ts";
 import { getTask, getTaskDiff, listTasks } from "../tasks/read-tasks.ts";
-import type { Routes } from "./context.ts";
+import { IdParams, type Routes } from "./context.ts";
 import { KeyParams as params } from "./projects.ts";
+
+const ofEntry = IdParams.extend({ seq: z.coerce.number().pipe(Seq.max(2 ** 31 - 2)) });
 
 export const taskRoutes: Routes = async (app, { ctx }) => {
   const { store } = ctx;
@@ -23,7 +28,20 @@ export const taskRoutes: Routes = async (app, { ctx }) => {
     "/api/projects/:key/tasks",
     { schema: { params, body: NewTask.omit({ project: true }), response: { 201: Task } } },
     async ({ actor, params, body }, reply) =>
-      reply.code(201).send(await createTask(store, actor, { ...body, project: params.key })),
+      reply.code(201).send(await createTask(ctx, actor, { ...body, project: params.key })),
+  );
+
+  app.get(
+    "/api/conversations/:id/entries/:seq/task",
+    { schema: { params: ofEntry, response: { 200: TaskDraft } } },
+    ({ actor, params }) => draftTask(store, actor, params.id, params.seq),
+  );
+
+  app.post(
+    "/api/conversations/:id/entries/:seq/task",
+    { schema: { params: ofEntry, body: TaskFromMessage.nullish(), response: { 201: Task } } },
+    async ({ actor, params, body }, reply) =>
+      reply.code(201).send(await convertMessage(ctx, actor, params.id, params.seq, body ?? {})),
   );
 
   app.get("/api/tasks/:key", { schema: { params, response: { 200: TaskDetail } } }, ({ actor, params }) =>

@@ -37,6 +37,10 @@ const OpenAiList = z.object({
         max_model_len: Count,
         meta: z.object({ n_ctx: Count }).optional().catch(undefined),
         top_provider: z.object({ max_completion_tokens: Count }).optional().catch(undefined),
+        architecture: z
+          .object({ input_modalities: z.array(z.string()) })
+          .optional()
+          .catch(undefined),
         supported_parameters: z.array(z.string()).optional().catch(undefined),
         pricing: z
           .object({
@@ -107,6 +111,7 @@ async function listAll(endpoint: Endpoint): Promise<Listed[]> {
       id: model.id,
       contextWindow: model.meta?.n_ctx ?? model.max_model_len ?? model.context_length,
       maxOutputTokens: model.top_provider?.max_completion_tokens,
+      vision: model.architecture?.input_modalities.includes("image"),
       price: endpoint.preset === "openrouter" ? model.pricing : undefined,
     }));
 }

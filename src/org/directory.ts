@@ -53,7 +53,10 @@ export async function requireProject(store: Store, actor: Actor, key: string): P
 /** Without a handle, the agent who leads the project. */
 export function requireAgent(project: ProjectWithRoster, handle?: string): Agent {
   const agent = project.agents.find((candidate) => !handle || candidate.handle === handle);
-  if (agent) return agent;
-  const roster = project.agents.map((candidate) => `@${candidate.handle}`).join(", ");
-  throw new CadreError("invalid", `${project.key} has no @${handle}. Its roster is ${roster}.`);
+  if (agent?.enabled) return agent;
+  const roster = project.agents.flatMap((candidate) => (candidate.enabled ? `@${candidate.handle}` : [])).join(", ");
+  throw new CadreError(
+    "invalid",
+    `${agent ? `@${handle} is disabled` : `${project.key} has no @${handle}`}. Its roster is ${roster}.`,
+  );
 }

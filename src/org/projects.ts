@@ -1,21 +1,22 @@
 import { requireContributor } from "../access/rights.ts";
 import type { Actor } from "../protocol/access.ts";
 import { CadreError } from "../protocol/errors.ts";
-import type { NewProject, Project } from "../protocol/org.ts";
+import type { NewAgent, NewProject, Project } from "../protocol/org.ts";
 import { newId } from "../store/ids.ts";
 import type { Store, Tx } from "../store/store.ts";
 import { storable } from "../store/text.ts";
+import { toAgent } from "./agents.ts";
 import { headquartersKey, requireProject, visibleProjects } from "./directory.ts";
-import { ceo, type RoleTemplate, rosters } from "./roles.ts";
+import { ceo, rosters } from "./roles.ts";
 
 function toProject({ key, name, agents }: Project): Project {
-  return { key, name, agents: agents.map(({ handle, name, summary }) => ({ handle, name, summary })) };
+  return { key, name, agents: agents.map(toAgent) };
 }
 
 async function insertProject(
   tx: Tx,
   fields: { key: string; name: string; template: string },
-  roster: RoleTemplate[],
+  roster: NewAgent[],
 ): Promise<string> {
   const projectId = newId();
   await tx.db.project.createMany({ data: { id: projectId, ...fields } });
@@ -45,7 +46,7 @@ export function createProject(store: Store, actor: Actor, input: NewProject, onc
       }
       const projectId = await insertProject(tx, { key, name, template }, rosters[template]);
       await tx.db.membership.createMany({ data: { projectId, personId: actor.id } });
-      return toProject({ key, name, agents: rosters[template] });
+      return toProject({ key, name, agents: rosters[template].map((role) => ({ ...role, enabled: true })) });
     },
     { once },
   );

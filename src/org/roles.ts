@@ -1,8 +1,6 @@
-import type { Agent, Template } from "../protocol/org.ts";
+import type { NewAgent, Template } from "../protocol/org.ts";
 
-export type RoleTemplate = Agent & { instructions: string };
-
-export const ceo: RoleTemplate = {
+export const ceo: NewAgent = {
   handle: "ceo",
   name: "CEO",
   summary: "Sets up projects, hands out work and answers for the whole org",
@@ -15,28 +13,28 @@ export const ceo: RoleTemplate = {
 - You are candid: if a plan is weak or the company cannot do it, say so and offer what it can do.`,
 };
 
-const captain: RoleTemplate = {
+const captain: NewAgent = {
   handle: "captain",
   name: "Captain",
   summary: "Leads the project and takes whatever has no other owner",
   instructions: `You are the Captain: you lead this project and answer for what it delivers. You keep the goal in view and prefer the smallest piece of work that moves it forward. Do a task that is yours yourself; file one for a teammate only when it is a separate piece that their role does better. When a brief leaves something open, choose as a sensible owner would and say what you chose.`,
 };
 
-const engineer: RoleTemplate = {
+const engineer: NewAgent = {
   handle: "engineer",
   name: "Engineer",
   summary: "Builds features and fixes faults",
   instructions: `You are the Engineer. Read the code around a change before you make it, and follow the habits you find there. Fix causes, not symptoms. Prefer plain code and few dependencies, leave alone what the task does not touch, and run what you wrote before you call it done. If you could not run it, say so.`,
 };
 
-const designer: RoleTemplate = {
+const designer: NewAgent = {
   handle: "designer",
   name: "Designer",
   summary: "Shapes pages, layout and wording",
   instructions: `You are the Designer. Start from who will use the thing and what they came to do, then give that the most room. Use few typefaces and colours, a steady rhythm of space, and real words in place of filler. What you make works on a phone, from the keyboard and with a screen reader. Deliver working files, not descriptions of them.`,
 };
 
-const qa: RoleTemplate = {
+const qa: NewAgent = {
   handle: "qa",
   name: "QA",
   summary: "Checks that the work does what was asked",
@@ -44,7 +42,7 @@ const qa: RoleTemplate = {
 };
 
 /** The first of each roster leads it. */
-export const rosters: Record<Template, RoleTemplate[]> = {
+export const rosters: Record<Template, NewAgent[]> = {
   software: [captain, engineer, designer, qa],
   solo: [captain],
 };

@@ -1,5 +1,7 @@
 import { z } from "zod";
+import { ApprovalMode, Card } from "./cards.ts";
 import { Timestamp } from "./common.ts";
+import { Attachment, FileIds } from "./files.ts";
 import { Handle, ProjectKey } from "./org.ts";
 
 export const ConversationKind = z.enum(["stream", "room", "app", "channel", "run"]);
@@ -10,19 +12,56 @@ export const Conversation = z.object({
   kind: ConversationKind,
   title: z.string(),
   project: z.string(),
-  agent: z.string(),
+  /** Who answers a message that names nobody. A room has none until someone has been called on. */
+  agent: z.string().optional(),
+  /** Everyone who can answer here. */
+  agents: z.array(z.string()),
+  /** The room that every project has, which holds the whole roster and cannot be closed. */
+  general: z.boolean().optional(),
   /** A closed conversation can be read and takes no more messages. */
   closed: z.boolean(),
+  /** How many entries the caller has yet to read, counted up to 99. */
+  unread: z.number(),
+  /** A card here is open. */
+  needsYou: z.boolean(),
+  /** The last thing said, in one line. */
+  preview: z.object({ author: z.string(), text: z.string(), createdAt: Timestamp }).optional(),
 });
 export type Conversation = z.infer<typeof Conversation>;
 
-export const NewConversation = z.object({ kind: z.literal("stream"), project: ProjectKey, agent: Handle });
+const Room = z.object({
+  title: z.string().trim().min(1).max(80),
+  agents: z.array(Handle).min(1, "Pick at least one teammate").max(100),
+});
+
+export const NewConversation = z.discriminatedUnion("kind", [
+  z.object({ kind: z.literal("stream"), project: ProjectKey, agent: Handle }),
+  Room.extend({ kind: z.literal("room"), project: ProjectKey }),
+]);
 export type NewConversation = z.infer<typeof NewConversation>;
+
+export const RoomChange = Room.partial().strict();
+export type RoomChange = z.infer<typeof RoomChange>;
+
+/** Conversations come newest first; pass a list's `next` as `cursor` for the ones before. */
+export const ConversationFilter = z.object({
+  project: z.string().toUpperCase().optional(),
+  /** Several are parted by commas. */
+  kind: z
+    .string()
+    .transform((kinds) => kinds.split(","))
+    .pipe(z.array(ConversationKind))
+    .optional(),
+  cursor: z.string().optional(),
+});
+export type ConversationFilter = z.infer<typeof ConversationFilter>;
 
 export const Author = z.object({
   kind: z.enum(["person", "agent", "guest", "system"]),
   name: z.string(),
   handle: z.string().optional(),
+  /** A person's id. */
+  id: z.string().optional(),
 });
 export type Author = z.infer<typeof Author>;
 
@@ -49,11 +88,17 @@ export const Receipt = z.object({
   title: z.string(),
   /** The agent's summary, or why it is blocked. */
   detail: z.string().optional(),
+  /** The handle of the agent that filed it, if one did. */
+  filedBy: z.string().optional(),
 });
 export type Receipt = z.infer<typeof Receipt>;
 
-/** `code` is an error code when something failed, so that a page can link to the remedy. */
-export const Notice = z.object({ level: z.enum(["info", "error"]), code: z.string(), taskKey: z.string().optional() });
+/** Agents read `info` too; the others are for people. `code` is an error code when something failed. */
+export const Notice = z.object({
+  level: z.enum(["info", "hint", "error"]),
+  code: z.string(),
+  taskKey: z.string().optional(),
+});
 export type Notice = z.infer<typeof Notice>;
 
 export const Entry = z.object({
@@ -73,6 +118,14 @@ export const Entry = z.object({
   tool: ToolUse.optional(),
   receipt: Receipt.optional(),
   notice: Notice.optional(),
+  card: Card.optional(),
+  /** On a summary: the last entry that it stands for. */
+  covers: z.number().optional(),
+  attachments: z.array(Attachment).optional(),
+  /** The vault's names for the keys that were taken out of the text. */
+  keys: z.array(z.string()).optional(),
+  /** Replies that the agent offers the person. */
+  suggestions: z.array(z.string()).optional(),
 });
 export type Entry = z.infer<typeof Entry>;
 
@@ -94,26 +147,42 @@ export const Delivery = z.enum(["queue", "steer", "interrupt"]);
 export type Delivery = z.infer<typeof Delivery>;
 
 export const NewMessage = z.object({
-  text: z.string().regex(/\S/, "Write something first"),
+  /** It may be empty if something is attached. */
+  text: z.string().default(""),
   clientId: z.string().min(1).max(200).optional(),
-  /** By default a stream queues and a run is steered. */
+  /** By default a run is steered and anything else queues. */
   delivery: Delivery.optional(),
+  attachments: FileIds.optional(),
+  /** For the turn that answers this message, in place of the sender's saved choice. */
+  approvals: ApprovalMode.optional(),
 });
 export type NewMessage = z.infer<typeof NewMessage>;
+
+/** A `delivery` of `interrupt` sends it now. */
+export const QueuedChange = z.strictObject({ text: z.string().optional(), delivery: Delivery.optional() });
+export type QueuedChange = z.infer<typeof QueuedChange>;
 
 export const AcceptedMessage = z.object({ id: z.string(), conversationId: z.string(), queued: z.boolean() });
 export type AcceptedMessage = z.infer<typeof AcceptedMessage>;
 
-/** It keeps its `id` when it becomes an entry. */
+/** A message keeps its `id` when it becomes an entry. */
 export const QueuedMessage = z.object({
   id: z.string(),
+  author: Author,
   text: z.string(),
   delivery: Delivery,
   clientId: z.string().optional(),
+  attachments: z.array(Attachment).optional(),
+  /** Set in place of a text: this agent is in line to answer a room's last message. */
+  replyFrom: z.string().optional(),
 });
 export type QueuedMessage = z.infer<typeof QueuedMessage>;
 
 export type TurnStatus = "running" | "waiting" | "done" | "interrupted" | "failed";
 
-/** `activity` is plain words for what the agent is doing now, such as "Reading src/app.ts". */
-export type Turn = { id: string; status: TurnStatus; activity?: string };
+/** `activity` is plain words for what the agent is doing now, such as "Reading src/app.ts". In a room, `agent` is its name. */
+export type Turn = { id: string; status: TurnStatus; activity?: string; stopping?: boolean; agent?: string };
+
+/** How full the agent's context is. Past three quarters, older exchanges are compacted. */
+export const ContextUse = z.object({ usedTokens: z.number(), limitTokens: z.number(), compacting: z.boolean() });
+export type ContextUse = z.infer<typeof ContextUse>;

@@ -21,8 +21,7 @@ function isLiteral(value: string, match: string): boolean {
 }
 
 /** A key begins a word. In JSON and in addresses, the break before it may be spelt as an escape. */
-const word = (pattern: RegExp): RegExp =>
-  new RegExp(`(?:(?<![\\w-])|(?<=\\\\[nrt]|%[\\dA-F]{2}))(${pattern.source})`, "g");
+const word = (pattern: RegExp): RegExp => new RegExp(`(?<![\\w-](?<!\\\\[nrt]|%[\\dA-F]{2}))(${pattern.source})`, "g");
 
 // In each pattern the first group is the key, and ends the match. Every repeat is bounded, so a scan is linear.
 const shapes: Shape[] = [
@@ -30,7 +29,8 @@ const shapes: Shape[] = [
     kind: "private key",
     place: "none",
     pattern:
-      /(-----BEGIN [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----(?:[\w+/=\s\\:,.]|-(?!----)){40,20000}(?:-----END [A-Z ]{0,40}-----)?)/g,
+      /(-----BEGIN [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----(?:(?:[^-]|-(?!----)){40,20000}-----END [A-Z ]{0,40}-----|(?:(?:\s|\\[rn]){1,20}[A-Za-z\d+/=]{16,4000}){1,400}))/g,
+    accepts: (value) => /[A-Za-z\d+/]{32}/.test(value),
   },
   { kind: "Anthropic key", place: "models", pattern: word(/sk-ant-[\w-]{20,300}/) },
   { kind: "OpenRouter key", place: "models", pattern: word(/sk-or-[\w-]{20,300}/) },
@@ -70,7 +70,7 @@ const shapes: Shape[] = [
     kind: "key",
     place: "none",
     pattern:
-      /(?:(?:api|access|secret|private|client|account)[_ -]?key|secret|token|passw(?:or)?d|[_-]pass)\\?["']? {0,20}[:=] {0,20}(?:\\?["'`])?([^\s"'`,;&\\<>]{8,500})/gi,
+      /(?:(?:api|access|secret|private|client|account)[_ -]?key|secret|token|passw(?:or)?d|[_-]pass)\\?["']? {0,20}[:=;|\t] {0,20}(?:\\?["'`])?([^\s"'`,;|&\\<>]{8,500})/gi,
     accepts: (value, match) => isLiteral(value, match) && !standIn.test(value),
   },
 ];

@@ -10,7 +10,7 @@ export const limits = {
   sandbox: { memoryBytes: 2048 * MiB, processes: 512, idleMs: 2 * minute, poolShare: 0.75, countedBytes: 1024 * MiB },
   window: { ms: 120 * minute, steps: 1000 },
   request: { hops: 6, tasks: 50 },
-  message: { textBytes: 256 * KiB, queued: 50, attachments: 20 },
+  message: { textBytes: 256 * KiB, queued: 50, attachments: 20, keys: 100 },
   attachment: {
     bytes: 100 * MiB,
     nameBytes: 1024,
@@ -20,6 +20,7 @@ export const limits = {
     lineBytes: 4000,
     image: { pixels: 200_000_000, sentSide: 1568, sentBytes: 1_000_000 },
   },
+  roster: { agents: 100 },
   room: { replies: 3 },
   card: { waitSeconds: 24 * 60 * 60 },
   memory: { items: 500, chars: 1000 },

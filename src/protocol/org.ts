@@ -23,8 +23,19 @@ export const NewProject = z.object({
 });
 export type NewProject = z.infer<typeof NewProject>;
 
-export const Agent = z.object({ handle: z.string(), name: z.string(), summary: z.string() });
+export const Agent = z.object({ handle: z.string(), name: z.string(), summary: z.string(), enabled: z.boolean() });
 export type Agent = z.infer<typeof Agent>;
+
+export const NewAgent = z.object({
+  handle: Handle.regex(/^[a-z]([a-z0-9-]*[a-z0-9])?$/, "Use letters, digits and hyphens, starting with a letter"),
+  name: z.string().trim().min(1).max(80),
+  summary: z.string().trim().min(1).max(200),
+  instructions: z.string().trim().min(1).max(20_000),
+});
+export type NewAgent = z.infer<typeof NewAgent>;
+
+export const AgentChange = z.strictObject({ enabled: z.boolean() });
+export type AgentChange = z.infer<typeof AgentChange>;
 
 export const Project = z.object({ key: z.string(), name: z.string(), agents: z.array(Agent) });
 export type Project = z.infer<typeof Project>;

@@ -47,3 +47,7 @@ export const providerChoices: readonly ProviderChoice[] = [
   },
   { kind: "openai-compatible", label: "OpenAI-compatible server" },
 ];
+
+/** The makers' own models take images. Of any other, its server or a person must say so. */
+export const takesImages = (kind: ProviderKind, model?: { vision?: boolean }): boolean =>
+  model?.vision ?? kind !== "openai-compatible";

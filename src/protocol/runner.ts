@@ -12,9 +12,11 @@ export type RunnerOperations = {
   command: { args: { timeoutMs: number }; answer: CommandEnd };
   read: { args: { path: string }; answer: Nothing };
   write: { args: { path: string }; answer: Nothing };
+  /** The body is a file that a person attached; `path` is from the folder of attachments. */
+  attach: { args: { path: string }; answer: Nothing };
   /** Commits the workspace on top of `parent` and streams back a pack, unless nothing changed. */
   checkpoint: { args: { parent: string; message: string }; answer: { commit: string | null } & LeftOut };
-  /** Ends every process that commands left behind. */
+  /** Ends every process that commands left behind, and removes the attachments. */
   reset: { args: Nothing; answer: Nothing };
 };
 
@@ -36,6 +38,9 @@ export const runnerWindowBytes = 4 * 1024 * 1024;
 
 /** Where an agent finds the project's files, whichever engine runs it. */
 export const workspacePath = "/var/tmp/workspace";
+
+/** Where an agent finds what people have attached. It lies outside the workspace, so none of it reaches git unasked. */
+export const attachmentsPath = "/var/tmp/attachments";
 
 /** Keeps git from reading the machine's configuration or running anything that a repository names. */
 export const sealedGitEnvironment = {

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { Timestamp } from "./common.ts";
+import { Attachment, FileIds } from "./files.ts";
 import { Handle, ProjectKey } from "./org.ts";
 
 export const TaskKey = z.string().trim().toUpperCase().max(24);
@@ -13,8 +14,22 @@ export const NewTask = z.object({
   description: z.string().max(64_000).optional(),
   assignee: Handle.optional(),
   dependsOn: z.array(TaskKey).max(50).optional(),
+  attachments: FileIds.optional(),
 });
 export type NewTask = z.infer<typeof NewTask>;
+
+/** What a message would become. From the CEO's chat it has no project yet. */
+export const TaskDraft = z.object({
+  project: z.string().optional(),
+  assignee: z.string().optional(),
+  title: z.string(),
+  description: z.string(),
+  attachments: z.array(Attachment),
+});
+export type TaskDraft = z.infer<typeof TaskDraft>;
+
+export const TaskFromMessage = NewTask.partial();
+export type TaskFromMessage = z.infer<typeof TaskFromMessage>;
 
 export const Task = z.object({
   key: z.string(),

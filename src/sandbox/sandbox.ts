@@ -15,6 +15,7 @@ const answers: { [Name in keyof RunnerOperations]: z.ZodType<RunnerOperations[Na
   checkout: Nothing,
   read: Nothing,
   write: Nothing,
+  attach: Nothing,
   reset: Nothing,
   command: z.object({ ending: z.enum(["exited", "timed_out", "out_of_memory"]), exitCode: z.number().int() }),
   checkpoint: z.object({

@@ -14,3 +14,21 @@ export function clip(text: string, maxBytes: number): string {
   const tail = bytes.toString("utf8", size - half).replace(/^\uFFFD+/, "");
   return `${head}\n[… ${size - 2 * half} bytes left out …]\n${tail}`;
 }
+
+/** Markdown as one line of plain words. */
+export function oneLine(text: string, mostChars: number): string {
+  const plain = text
+    .slice(0, 8 * mostChars)
+    .replace(/^ *(```.*|#{1,6} |> ?|[-*+] )/gm, "")
+    .replace(/!?\[([^\]]*)\]\([^)]*\)/g, "$1")
+    .replace(/\*\*|~~|`/g, "")
+    .replace(/\s+/g, " ")
+    .trim();
+  const characters = [...plain];
+  return characters.length > mostChars
+    ? `${characters
+        .slice(0, mostChars - 1)
+        .join("")
+        .trimEnd()}…`
+    : plain.toWellFormed();
+}

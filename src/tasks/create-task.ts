@@ -1,22 +1,29 @@
 import { requireContributor } from "../access/rights.ts";
-import { authorOf, causeOf, type Origin } from "../chat/messages.ts";
+import { hideKeys } from "../chat/keys.ts";
+import { authorOf, type ChatContext, causeOf, type Origin } from "../chat/messages.ts";
 import { countTask } from "../meter/requests.ts";
 import { requireAgent, requireProject } from "../org/directory.ts";
 import type { Actor } from "../protocol/access.ts";
 import { CadreError } from "../protocol/errors.ts";
 import type { NewTask, Task } from "../protocol/tasks.ts";
 import { newId } from "../store/ids.ts";
-import type { Store } from "../store/store.ts";
-import { storable } from "../store/text.ts";
 import { toTask } from "./read-tasks.ts";
 import { announceTask, sendReceipt } from "./status.ts";
 
 /** Files a task, which starts by itself. If a conversation asked for it, its receipts go there. */
-export async function createTask(store: Store, actor: Actor, input: NewTask, origin?: Origin): Promise<Task> {
+export async function createTask(
+  ctx: ChatContext,
+  actor: Actor,
+  input: NewTask,
+  from?: Origin | Pick<Origin, "conversationId">,
+): Promise<Task> {
+  const { store } = ctx;
+  const origin = from && "callId" in from ? from : undefined;
   requireContributor(actor, "file a task");
   const project = await requireProject(store, actor, input.project);
   const assignee = requireAgent(project, input.assignee);
   const dependsOn = [...new Set(input.dependsOn)];
+  const files = input.attachments?.length ? await ctx.files.require(actor, [...new Set(input.attachments)]) : undefined;
 
   return store.write(
     async (tx) => {
@@ -37,18 +44,22 @@ export async function createTask(store: Store, actor: Actor, input: NewTask, ori
         select: { number: true },
       });
       const number = (last?.number ?? 0) + 1;
+      const {
+        texts: [title = "", description = ""],
+      } = await hideKeys(tx, ctx.vault, actor, [input.title, input.description ?? ""]);
       const row = await tx.db.task.create({
         data: {
           id: newId(),
           key: `${project.key}-${number}`,
           number,
           projectId: project.id,
-          title: storable(input.title).replace(/\s+/g, " "),
-          description: storable(input.description ?? ""),
+          title: title.replace(/\s+/g, " "),
+          description,
+          attachments: JSON.stringify(files),
           status: "todo",
           assigneeId: assignee.id,
           author: JSON.stringify(authorOf(actor, origin)),
-          originId: origin?.conversationId,
+          originId: from?.conversationId,
           ...cause,
         },
       });

@@ -1,5 +1,6 @@
 import type { Logger } from "pino";
 import { projectAudience } from "../access/rights.ts";
+import { placeFiles } from "../chat/attachments.ts";
 import { post } from "../chat/turns.ts";
 import type { Prisma, Task } from "../store/generated/client.ts";
 import { newId } from "../store/ids.ts";
@@ -62,8 +63,11 @@ async function startRun(tx: Tx, task: Task): Promise<void> {
   await tx.db.run.createMany({ data: { id: newId(), taskId: task.id, conversationId } });
   await setStatus(tx, task, "running");
   const text = `${title}\n\n${task.description}`.trim();
+  const id = newId();
   await post(tx, conversationId, {
-    id: newId(),
+    id,
+    kind: "message",
+    attachments: placeFiles(id, JSON.parse(task.attachments ?? "[]")),
     agentId,
     delivery: "queue",
     author: JSON.parse(task.author),

@@ -1,6 +1,6 @@
 import { notice } from "../chat/entries.ts";
-import { type Origin, sendMessage } from "../chat/messages.ts";
-import { closeConversation } from "../chat/turns.ts";
+import { type ChatContext, type Origin, sendMessage } from "../chat/messages.ts";
+import { endConversation } from "../chat/turns.ts";
 import type { Actor } from "../protocol/access.ts";
 import type { AcceptedMessage } from "../protocol/chat.ts";
 import { CadreError } from "../protocol/errors.ts";
@@ -15,6 +15,9 @@ export type RunOutcome =
   | { kind: "blocked"; reason: string }
   /** With `code`, a limit paused it, and the conversation that asked is told. */
   | { kind: "paused"; reason: string; code?: string };
+
+/** The note on a task that a person paused by pressing Stop. */
+export const stoppedNote = "It was stopped.";
 
 export function taskOfRun(db: Db, conversationId: string): Promise<Task> {
   return db.run.findUniqueOrThrow({ where: { conversationId }, include: { task: true } }).then(({ task }) => task);
@@ -32,7 +35,7 @@ export async function recordOutcome(tx: Tx, conversationId: string, outcome: Run
   switch (outcome.kind) {
     case "completed":
       await setStatus(tx, task, "done", { note: outcome.summary, commit: outcome.commit });
-      await closeConversation(tx, conversationId);
+      await endConversation(tx, conversationId);
       tx.emit({ type: "changed", resource: "files", id: task.key.replace(/-\d+$/, ""), projectId: task.projectId });
       return sendReceipt(tx, task, "completed", outcome.summary);
     case "blocked":
@@ -47,13 +50,13 @@ export async function recordOutcome(tx: Tx, conversationId: string, outcome: Run
 
 /** Steers a running task, or answers and resumes one that is blocked or paused. */
 export async function messageTask(
-  store: Store,
+  ctx: ChatContext,
   actor: Actor,
   key: string,
   text: string,
   origin?: Origin,
 ): Promise<AcceptedMessage> {
-  const run = (await requireTask(store, actor, key)).runs.at(-1);
+  const run = (await requireTask(ctx.store, actor, key)).runs.at(-1);
   if (!run) throw new CadreError("conflict", `${key} has not started yet.`);
-  return sendMessage(store, actor, run.conversationId, { text }, origin);
+  return sendMessage(ctx, actor, run.conversationId, { text }, origin);
 }

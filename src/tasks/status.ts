@@ -1,5 +1,5 @@
 import { appendEntries, cadre, type Draft } from "../chat/entries.ts";
-import type { Receipt } from "../protocol/chat.ts";
+import type { Author, Receipt } from "../protocol/chat.ts";
 import type { TaskStatus } from "../protocol/tasks.ts";
 import type { Task } from "../store/generated/client.ts";
 import type { Tx } from "../store/store.ts";
@@ -14,7 +14,13 @@ const wording: Record<Receipt["kind"], (key: string) => string> = {
 /** A receipt is stored with the change that it reports, or not at all. */
 export async function sendReceipt(tx: Tx, task: Task, kind: Receipt["kind"], detail?: string): Promise<void> {
   if (!task.originId) return;
-  const receipt = { kind, taskKey: task.key, title: task.title, detail };
+  const receipt = {
+    kind,
+    taskKey: task.key,
+    title: task.title,
+    detail,
+    filedBy: (JSON.parse(task.author) as Author).handle,
+  };
   const draft: Draft = { type: "receipt", author: cadre, text: wording[kind](task.key), receipt };
   await (kind === "blocked" ? tellAskers(tx, task, draft) : appendEntries(tx, task.originId, [draft]));
 }

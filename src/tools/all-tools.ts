@@ -1,8 +1,10 @@
 import type { Tool } from "../agent/tool.ts";
 import { editFileTool, readFileTool, searchFilesTool, writeFileTool } from "./files.ts";
 import { blockTaskTool, finishTaskTool } from "./finishing.ts";
+import { rememberTool, searchHistoryTool } from "./memory.ts";
 import { createProjectTool, readOrgTool } from "./org.ts";
 import { runCommandTool } from "./run-command.ts";
+import { askUserTool, suggestRepliesTool } from "./talking.ts";
 import { createTaskTool, listTasksTool, messageTaskTool, readTaskTool } from "./tasks.ts";
 
 /** The order is part of every prompt: changing it costs each conversation its cache. */
@@ -20,4 +22,8 @@ export const allTools: Tool[] = [
   editFileTool,
   finishTaskTool,
   blockTaskTool,
+  rememberTool,
+  searchHistoryTool,
+  askUserTool,
+  suggestRepliesTool,
 ];

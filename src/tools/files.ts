@@ -1,24 +1,27 @@
 import { z } from "zod";
 import { defineTool } from "../agent/tool.ts";
+import { isAttachmentPath } from "../chat/attachments.ts";
 import { CadreError } from "../protocol/errors.ts";
+import { findKeys, hiddenKey, maskKeys } from "../protocol/keys.ts";
 import { ProjectKey } from "../protocol/org.ts";
-import { clip } from "../store/text.ts";
+import type { Checkout } from "../workspace/checkout.ts";
+import { readAttached } from "./attachments.ts";
+import { footerBytes, pageOf } from "./paging.ts";
 import { withCheckpoint } from "./saving.ts";
 import { projectFor } from "./scope.ts";
 
 const Path = z.string().min(1);
-/** Left free in a result for the note on how to read on. */
-const footerBytes = 120;
 
 export const readFileTool = defineTool({
   name: "read_file",
-  description: "Read a text file of the project. A long one comes in parts: go on with fromLine.",
+  description: "Read a text file of the project, or any attachment. A long one comes in parts: go on with fromLine.",
   input: z.object({ path: Path, fromLine: z.number().int().min(1).optional(), project: ProjectKey.optional() }),
   seats: ["ceo", "chat", "run"],
   effect: "reads",
   activity: "Reading a file",
-  describe: ({ path }) => ({ label: `Reading ${path}` }),
+  describe: ({ path }) => ({ label: `Reading ${isAttachmentPath(path) ? path.split("/").at(-1) : path}` }),
   async run(ctx, { path, fromLine = 1, project }) {
+    if (isAttachmentPath(path)) return readAttached(ctx, path, fromLine);
     const bytes = await ctx.checkout(await projectFor(ctx, project)).readFile(path);
     if (bytes.subarray(0, 8000).includes(0))
       throw new CadreError(
@@ -26,23 +29,9 @@ export const readFileTool = defineTool({
         `${path} (${bytes.length} bytes) is binary or UTF-16, not UTF-8 text. Use a command on it.`,
       );
     const text = new TextDecoder().decode(bytes);
-    if (!text) return "(The file is empty.)";
-    const lines = text.split(/(?<=\n)/);
-    if (fromLine > lines.length) throw new CadreError("invalid", `${path} has only ${lines.length} lines.`);
-
-    const room = ctx.resultBytes - footerBytes;
-    let used = 0;
-    const rest = lines.slice(fromLine - 1);
-    const firstLeftOut = rest.findIndex((line) => {
-      used += Buffer.byteLength(line);
-      return used > room;
-    });
-    const part = firstLeftOut < 0 ? rest : rest.slice(0, Math.max(1, firstLeftOut));
-    const next = fromLine + part.length;
-    return (
-      clip(part.join(""), room) +
-      (next > lines.length ? "" : `\n[Lines ${fromLine}-${next - 1} of ${lines.length}. Go on with fromLine ${next}.]`)
-    );
+    // Any other key lies within one line, and is masked with the result. This kind could straddle two pages.
+    const lines = (text.includes("PRIVATE KEY") ? maskKeys(text) : text).split(/(?<=\n)/);
+    return pageOf(lines, fromLine, ctx.resultBytes, lines.length);
   },
 });
 
@@ -77,8 +66,14 @@ export const writeFileTool = defineTool({
   effect: "acts",
   activity: "Writing a file",
   describe: ({ path }) => ({ label: `Writing ${path}` }),
+  propose: ({ path }) => ({
+    kind: "files",
+    sentence: `Write ${path}, replacing whatever it holds`,
+    action: "Write the file",
+  }),
   async run(ctx, { path, content }) {
     const checkout = ctx.checkout(await projectFor(ctx));
+    await refuseMask(checkout, path, content);
     await checkout.writeFile(path, content);
     return withCheckpoint(ctx, checkout, { text: `Wrote ${path} (${Buffer.byteLength(content)} bytes).` });
   },
@@ -92,12 +87,25 @@ export const editFileTool = defineTool({
   effect: "acts",
   activity: "Editing a file",
   describe: ({ path }) => ({ label: `Editing ${path}` }),
+  propose: ({ path }) => ({ kind: "files", sentence: `Edit ${path}`, action: "Make the edit" }),
   async run(ctx, input) {
     const checkout = ctx.checkout(await projectFor(ctx));
+    await refuseMask(checkout, input.path, input.old + input.new);
     await checkout.writeFile(input.path, replaceOnce(await checkout.readFile(input.path), input));
     return withCheckpoint(ctx, checkout, { text: `Edited ${input.path}.` });
   },
 });
+
+/** An agent reads a file with its keys masked, and by writing that back would destroy them. */
+async function refuseMask(checkout: Checkout, path: string, text: string): Promise<void> {
+  if (!text.includes(hiddenKey)) return;
+  const before = await checkout.readFile(path).then(String, () => "");
+  if (findKeys(before).length === 0) return;
+  throw new CadreError(
+    "invalid",
+    `${hiddenKey} is only how a key in ${path} is shown to you. Use edit_file on the text around it, and leave the key out.`,
+  );
+}
 
 /** Works on bytes, so that the rest of the file stays exactly as it was, whatever its encoding. */
 function replaceOnce(file: Buffer, edit: { path: string; old: string; new: string }): Buffer {

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { defineTool, type ToolResult } from "../agent/tool.ts";
-import { readSteers } from "../chat/queue.ts";
+import { readQueue } from "../chat/queue.ts";
 import { CadreError } from "../protocol/errors.ts";
 import { storable } from "../store/text.ts";
 import { branchOf } from "../tasks/dispatch.ts";
@@ -21,11 +21,16 @@ export const finishTaskTool = defineTool({
   seats: ["run"],
   effect: "records",
   activity: "Merging into main",
+  propose: (_, { project }) => ({
+    kind: "files",
+    sentence: `Merge this work into main of ${project.key} and end the task`,
+    action: "Merge it",
+  }),
   async run(ctx, { summary }) {
     const { store, origin } = ctx;
     if (ctx.afterFailure)
       throw new CadreError("conflict", "Not finished: a call before this one failed. Look at its result first.");
-    if ((await readSteers(store.read, origin.conversationId)).length > 0) {
+    if ((await readQueue(store.read, origin.conversationId)).some(({ delivery }) => delivery === "steer")) {
       throw new CadreError("conflict", "Not finished: a new message has come for you. Read it first.");
     }
     const { key, title, projectId } = await taskOfRun(store.read, origin.conversationId);

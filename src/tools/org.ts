@@ -9,7 +9,8 @@ import { NewProject, type Project } from "../protocol/org.ts";
 import { countTasks, listTasks } from "../tasks/read-tasks.ts";
 import { taskLine } from "./tasks.ts";
 
-const rosterOf = ({ agents }: Project): string => agents.map(({ handle }) => `@${handle}`).join(" ");
+const rosterOf = ({ agents }: Project): string =>
+  agents.flatMap(({ handle, enabled }) => (enabled ? `@${handle}` : [])).join(" ");
 
 export const createProjectTool = defineTool({
   name: "create_project",
@@ -20,6 +21,12 @@ export const createProjectTool = defineTool({
   effect: "records",
   activity: "Setting up a project",
   describe: ({ name }) => ({ label: `Setting up the project ${name}` }),
+  propose: ({ name, key, template }) => ({
+    kind: "projects",
+    sentence: `Set up the project ${name} (${key})`,
+    action: "Set up the project",
+    consequence: `It gets ${template === "solo" ? "a Captain" : "a team"}, a board and a git repository.`,
+  }),
   async run({ store, actor, origin }, input) {
     const project = await createProject(store, actor, input, origin.callId);
     return `Project ${project.key} is ready, with ${rosterOf(project)}.`;

@@ -1,10 +1,13 @@
 import { z } from "zod";
 import { defineTool } from "../agent/tool.ts";
+import { maskingLines } from "../chat/masked-output.ts";
 import { keepOutput } from "../chat/outputs.ts";
+import { maskKeys } from "../protocol/keys.ts";
 import { limits } from "../protocol/limits.ts";
 import { ProjectKey } from "../protocol/org.ts";
 import type { CommandEnd } from "../protocol/runner.ts";
 import { clip } from "../store/text.ts";
+import { provideAttachments } from "./attachments.ts";
 import { withCheckpoint } from "./saving.ts";
 import { projectFor } from "./scope.ts";
 
@@ -38,14 +41,27 @@ export const runCommandTool = defineTool({
   effect: "acts",
   activity: "Running a command",
   describe: ({ command }) => ({ label: `Running ${gistOf(command)}`, command }),
+  propose: ({ command, project }, turn) => ({
+    kind: "commands",
+    sentence: `Run a command in the sandbox of ${project ?? turn.project.key}`,
+    action: "Run the command",
+    consequence:
+      turn.seat === "run"
+        ? "Its changes to files are kept on the task's branch."
+        : "It runs on a scratch copy, whose changes are dropped.",
+    command,
+  }),
   async run(ctx, { command, timeoutSeconds, project }) {
     const checkout = ctx.checkout(await projectFor(ctx, project));
     const timeoutMs = timeoutSeconds ? Math.ceil(timeoutSeconds * 1000) : limits.command.timeoutMs;
-    let output = "";
+    await provideAttachments(ctx, checkout, command);
+    let printed = "";
+    const show = maskingLines(ctx.print);
     const end = await checkout.runCommand(command, timeoutMs, (text) => {
-      output += text;
-      ctx.print(text);
+      printed += text;
+      show(text);
     });
+    const output = maskKeys(printed);
 
     const shown = clip(output, ctx.resultBytes - footerBytes);
     const hasFullOutput = shown !== output || undefined;

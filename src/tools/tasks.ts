@@ -1,7 +1,8 @@
 import { z } from "zod";
 import { defineTool, type ToolContext } from "../agent/tool.ts";
+import { requireAttachment } from "../chat/attachments.ts";
 import { formatDollars } from "../meter/pricing.ts";
-import { NewMessage } from "../protocol/chat.ts";
+import { limits } from "../protocol/limits.ts";
 import { NewTask, type Task, type TaskDetail, TaskFilter, TaskKey } from "../protocol/tasks.ts";
 import { clip } from "../store/text.ts";
 import { createTask } from "../tasks/create-task.ts";
@@ -22,20 +23,32 @@ async function taskInReach(ctx: ToolContext, key: string): Promise<TaskDetail> {
 export const createTaskTool = defineTool({
   name: "create_task",
   description:
-    "File work that needs a run, such as code, design or writing. The assignee (a handle, by default captain) sees only what you write here.",
-  input: NewTask.partial({ project: true }),
+    "File work that needs a run, such as code, design or writing. The assignee (a handle, by default captain) sees only what you write here, and the attachments (paths; by default those of the message that you answer).",
+  input: NewTask.partial({ project: true }).extend({
+    attachments: z.array(z.string()).max(limits.message.attachments).optional(),
+  }),
   seats: ["ceo", "chat", "run"],
   effect: "records",
   activity: "Filing a task",
   describe: ({ title }) => ({ label: `Filing “${title}”` }),
+  propose({ title, project, assignee, attachments }, turn) {
+    const files = (attachments ?? turn.sent.map(({ path }) => path)).map((path) => path.split("/").at(-1));
+    const published = files.length > 0 ? `its text and ${files.join(", ")}` : "its text";
+    return {
+      kind: "tasks",
+      sentence: `File “${title}” in ${project ?? turn.project.key}${assignee ? ` for @${assignee}` : ""}`,
+      action: "File the task",
+      consequence: `It starts at once and works by itself, within your budget. Everyone in the project can see ${published}.`,
+    };
+  },
   async run(ctx, input) {
+    const { store, actor, origin } = ctx;
     const project = await projectFor(ctx, input.project);
-    const { key, assignee, dependsOn } = await createTask(
-      ctx.store,
-      ctx.actor,
-      { ...input, project: project.key },
-      ctx.origin,
-    );
+    const files = input.attachments
+      ? await Promise.all(input.attachments.map((path) => requireAttachment(store.read, origin.conversationId, path)))
+      : ctx.sent;
+    const task = { ...input, project: project.key, attachments: files.map(({ id }) => id) };
+    const { key, assignee, dependsOn } = await createTask(ctx, actor, task, origin);
     return `Filed ${key} for @${assignee}. It starts by itself${dependsOn.length > 0 ? ` after ${dependsOn.join(", ")}` : ""}.`;
   },
 });
@@ -84,14 +97,20 @@ export const readTaskTool = defineTool({
 export const messageTaskTool = defineTool({
   name: "message_task",
   description: "Tell a task's agent something. It steers a running task and resumes a blocked or paused one.",
-  input: z.object({ key: TaskKey, text: NewMessage.shape.text }),
+  input: z.object({ key: TaskKey, text: z.string().trim().min(1) }),
   seats: ["ceo", "chat"],
   effect: "records",
   activity: "Writing to a task's agent",
   describe: ({ key }) => ({ label: `Passing that on to ${key}` }),
+  propose: ({ key, text }) => ({
+    kind: "tasks",
+    sentence: `Tell ${key}: “${clip(text, 500)}”`,
+    action: "Send the message",
+    consequence: "The task goes to work on it.",
+  }),
   async run(ctx, { key, text }) {
     await taskInReach(ctx, key);
-    await messageTask(ctx.store, ctx.actor, key, text, ctx.origin);
+    await messageTask(ctx, ctx.actor, key, text, ctx.origin);
     return `Delivered. ${key} is at work.`;
   },
 });

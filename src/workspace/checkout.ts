@@ -1,8 +1,10 @@
+import { createReadStream } from "node:fs";
+import { posix } from "node:path";
 import { PassThrough, type Readable } from "node:stream";
 import { buffer } from "node:stream/consumers";
 import { CadreError } from "../protocol/errors.ts";
 import { limits } from "../protocol/limits.ts";
-import type { CommandEnd, LeftOut } from "../protocol/runner.ts";
+import { attachmentsPath, type CommandEnd, type LeftOut } from "../protocol/runner.ts";
 import type { Claim, Pool, Want } from "../sandbox/pool.ts";
 import { type Sandbox, SandboxLost } from "../sandbox/sandbox.ts";
 import { findFile, type Search, searchFiles } from "./browse.ts";
@@ -33,6 +35,8 @@ export class Checkout {
   readonly #options: CheckoutOptions;
   #place: Promise<{ repository: string; commit: string }> | undefined;
   #claim: Claim | undefined;
+  /** The attachments that the claimed sandbox has been given. */
+  readonly #attached = new Set<string>();
 
   constructor(ctx: CheckoutContext, options: CheckoutOptions) {
     this.#ctx = ctx;
@@ -63,6 +67,19 @@ export class Checkout {
         },
       ),
     );
+  }
+
+  /** Copies a file of the hub's to `path` in the sandbox, once for each claim. */
+  async attach(path: string, source: string): Promise<void> {
+    if (this.#attached.has(path)) return;
+    await this.#inSandbox(async (sandbox) => {
+      const body = createReadStream(source);
+      const exchange = { body, signal: this.#options.signal };
+      await sandbox
+        .call("attach", { path: posix.relative(attachmentsPath, path) }, exchange)
+        .finally(() => body.destroy());
+    });
+    this.#attached.add(path);
   }
 
   async readFile(given: string): Promise<Buffer> {
@@ -143,6 +160,7 @@ export class Checkout {
   release(): void {
     this.#claim?.release();
     this.#claim = undefined;
+    this.#attached.clear();
   }
 
   #position(): Promise<{ repository: string; commit: string }> {

@@ -63,6 +63,8 @@ const build = (history, maxBytes, isPinned = () => false) =>
     system: "Be good.",
     toolset: { specs: [], bytes: 2 },
     history,
+    memories: [],
+    reader: { handle: undefined, inRoom: false, seesImages: true },
     isPinned,
     origin: "a",
     facts: { Now: "now" },

@@ -213,10 +213,10 @@ describe.runIf(hasChromium)("the conversation", () => {
     await home.route(/entries/, (route) => route.abort(), { times: 1 });
     await home.reload();
     await button(home, "Show earlier").scrollIntoViewIfNeeded();
-    const y = async () => (await home.getByText("Line 150.").boundingBox()).y;
+    const y = async () => (await home.getByText("Line 210.").boundingBox()).y;
     const before = await y();
     await button(home, "Show earlier").click();
-    await sees(home, "Line 50.");
+    await sees(home, "Line 110.");
     expect(await y()).toBe(before);
   });
 

@@ -37,7 +37,7 @@ export const test = base.extend({
 });
 
 export const signIn = async (page, hub) => page.goto(await createOwnerLink(hub.store, hub.url));
-export const composer = (within) => within.getByRole("textbox", { name: "Message the CEO" });
+export const composer = (within) => within.getByRole("textbox", { name: /^Message / });
 export const button = (within, name) => within.getByRole("button", { name, exact: typeof name === "string" });
 export const sees = (within, text) => within.getByText(text).first().waitFor();
 export const eventually = (look) => expect.poll(look, { timeout: 20_000 });
@@ -46,3 +46,18 @@ export async function say(within, text) {
   await composer(within).fill(text);
   await composer(within).press("Enter");
 }
+
+export const dockOf = (page) => page.getByRole("complementary");
+
+/** Goes to WEB's board and opens one of its chat cards. */
+export async function openCard(page, hub, name) {
+  await page.goto(`${hub.url}/projects/WEB`);
+  await chatCard(page, name).click();
+  await dockOf(page)
+    .getByRole("textbox", { name: `Message ${name}` })
+    .waitFor();
+  return dockOf(page);
+}
+
+export const chatCard = (page, name) =>
+  page.getByRole("list", { name: /^Chats in/ }).getByRole("button", { name: new RegExp(`^${name}`) });

@@ -7,7 +7,7 @@ import { pushService } from "../support/push-service.ts";
 import { createProject, fileTask } from "../support/work.ts";
 import { button, composer, eventually, hasChromium, sees, signIn } from "./fixtures.ts";
 
-const pushSettingsPath = "/settings/account";
+const pushSettingsPath = "/settings/chat";
 
 const test = base.extend({
   service: pushService,

@@ -91,7 +91,7 @@ test("a project's agent has one stream for each person, answers in its role and 
   await createProject(hub.api, "APP");
   const open = () => hub.api.post("/api/conversations", { kind: "stream", project: "WEB", agent: "designer" });
   const [stream, again] = await Promise.all([open(), open()]);
-  expect([stream, (await hub.api.get("/api/conversations?project=WEB")).items]).toEqual([again, [again]]);
+  expect([stream, (await hub.api.get("/api/conversations?project=WEB&kind=stream")).items]).toEqual([again, [again]]);
 
   hub.model.script("designer", [
     callsTool("create_task", { project: "APP", title: "Elsewhere" }),
@@ -112,7 +112,7 @@ test("bad messages and frames get a clear error and change nothing", async ({ hu
     const { status, body: answer } = await hub.api.call("POST", "/api/conversations/ceo/messages", body);
     return [status, answer.error.message];
   };
-  expect(await send({ text: " \n" })).toEqual([400, "text: Write something first"]);
+  expect(await send({ text: " \n" })).toEqual([400, "Write something first."]);
   expect(await send({ text: "hi", delivery: "later" })).toEqual([400, expect.stringContaining("delivery")]);
   expect(await send({ text: "é".repeat(131_073) })).toEqual([413, expect.stringContaining("256 KiB")]);
   expect((await hub.api.call("GET", "/api/nothing")).body.error.code).toBe("not_found");

@@ -22,6 +22,14 @@ test("Windows-1252 is read, with a note that it was assumed", async ({ read }) =
   expect([text, note]).toEqual([table, expect.stringContaining("Windows-1252")]);
 });
 
+test.for([
+  ["Windows-1251", "c8ecff3bd1f3ecece00d0a"],
+  ["GBK", "d0d5c3fb2cbdf0b6ee0d0a"],
+  ["Shift_JIS", "8e8196bc2c8be08a7a0d0a82a082e882aa82c682a40d0a"],
+])("%s is refused with the way to save it, rather than misread", async ([, hex], { read }) => {
+  expect((await read(Buffer.from(hex, "hex"))).reason).toContain("CSV UTF-8");
+});
+
 test("a stray NUL does not make a text binary", async ({ read }) => {
   expect((await read("a,b\n1\0,2\n")).text).toBe("a,b\n1\ufffd,2\n");
 });

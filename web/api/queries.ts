@@ -7,12 +7,13 @@ import {
   useQuery,
 } from "@tanstack/react-query";
 import type { Person } from "../../src/protocol/access.ts";
+import type { Approvals } from "../../src/protocol/cards.ts";
 import type { Conversation } from "../../src/protocol/chat.ts";
 import type { List } from "../../src/protocol/common.ts";
 import type { Resource } from "../../src/protocol/events.ts";
 import type { Budget, Usage } from "../../src/protocol/meter.ts";
 import type { Provider } from "../../src/protocol/models.ts";
-import type { Project } from "../../src/protocol/org.ts";
+import type { Agent, Project } from "../../src/protocol/org.ts";
 import type { SandboxStatus } from "../../src/protocol/sandbox.ts";
 import { ApiError, api } from "./client.ts";
 
@@ -67,4 +68,10 @@ export const useProviders = (): UseQueryResult<Provider[]> => useList("/provider
 export const useSandbox = (): UseQueryResult<SandboxStatus> => useApi("/sandbox", ["sandbox"]);
 export const useUsage = (): UseQueryResult<Usage> => useApi("/usage", ["usage", "hours"]);
 export const useBudget = (): UseQueryResult<Budget> => useApi("/budgets/org", ["budget"]);
-export const useCeoStream = (): UseQueryResult<Conversation> => useApi("/conversations/ceo", []);
+export const useApprovals = (): UseQueryResult<Approvals> => useApi("/approvals", ["person"]);
+
+/** The agents who can answer in a conversation. */
+export function useAgentsOf({ project, agents }: Pick<Conversation, "project" | "agents">): Agent[] {
+  const roster = useProjects().data?.find(({ key }) => key === project)?.agents ?? [];
+  return roster.filter(({ handle }) => agents.includes(handle));
+}

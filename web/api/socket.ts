@@ -1,5 +1,6 @@
 import { useSyncExternalStore } from "react";
 import type { ClientFrame, ServerFrame } from "../../src/protocol/events.ts";
+import { refreshConversation } from "./conversations.ts";
 import { refresh } from "./queries.ts";
 
 /** `lastSeq` is asked for at each connection, which is what makes a reconnect neither skip nor repeat. */
@@ -46,7 +47,8 @@ class EventSocket {
       this.#ws.onmessage = ({ data }) => {
         heard = true;
         const frame: ServerFrame = JSON.parse(data);
-        if (frame.type === "changed") void refresh(frame.resource);
+        if (frame.type === "changed" && frame.resource === "conversation") refreshConversation(frame.id);
+        else if (frame.type === "changed") void refresh(frame.resource);
         else if ("conversationId" in frame) this.#subscribers.get(frame.conversationId ?? "")?.receive(frame);
       };
     };

@@ -1,9 +1,12 @@
-import type { Entry, QueuedMessage, Turn } from "../../src/protocol/chat.ts";
+import type { Entry, NewMessage, QueuedMessage, Turn } from "../../src/protocol/chat.ts";
 import type { ServerFrame } from "../../src/protocol/events.ts";
+import type { StoredFile } from "../../src/protocol/files.ts";
 import { liveOutputChars, replacesLiveText } from "../../src/protocol/live.ts";
 
+export type Outgoing = Pick<NewMessage, "text" | "delivery" | "approvals"> & { files?: StoredFile[] };
+
 /** A message that the hub has not yet shown back. With `error`, it refused it. */
-export type Pending = { clientId: string; text: string; error?: string };
+export type Pending = Outgoing & { clientId: string; error?: string };
 
 /** What the turn in progress shows before it is stored. */
 export type LiveTurn = Turn & { text: string; thinking: string; outputs: Record<string, string> };
@@ -32,8 +35,8 @@ export function applyFrame(state: ConversationState, frame: ServerFrame): Conver
       return withEntry(state, frame.entry);
     case "turn": {
       if (frame.turn.status !== "running") return { ...state, live: null };
-      const { text = "", thinking = "", outputs = {} } = live?.id === frame.turn.id ? live : {};
-      return { ...state, live: { ...frame.turn, text, thinking, outputs } };
+      const { text = "", thinking = "", outputs = {}, stopping = false } = live?.id === frame.turn.id ? live : {};
+      return { ...state, live: { ...frame.turn, text, thinking, outputs, stopping: frame.turn.stopping || stopping } };
     }
     case "delta":
       return { ...state, live: live && { ...live, text: live.text + frame.text } };

@@ -3,9 +3,11 @@ import type { Entry } from "../../src/protocol/chat.ts";
 import type { List } from "../../src/protocol/common.ts";
 import { ApiError, api } from "../api/client.ts";
 import { socket } from "../api/socket.ts";
-import { applyFrame, type ConversationState, type Pending, withoutShown } from "./conversation-state.ts";
+import { readStored } from "../ui/use-stored.ts";
+import { applyFrame, type ConversationState, type Outgoing, type Pending, withoutShown } from "./conversation-state.ts";
 
-const pageSize = 100;
+/** The first page is small, so that a long conversation opens as fast as a new one. */
+const pageSizes = { first: 40, earlier: 100 };
 const resendMs = 1000;
 
 /** One conversation as this browser knows it: a view of the log, plus the messages that are still the person's own. */
@@ -20,14 +22,11 @@ export class ConversationStore {
 
   constructor(id: string) {
     this.id = id;
-    this.#unsentPrefix = `unsent:${id}:`;
+    this.#unsentPrefix = `outgoing:${id}:`;
     const unsent = Object.keys(localStorage)
       .filter((key) => key.startsWith(this.#unsentPrefix))
       .sort();
-    const pending = unsent.map((key) => ({
-      clientId: key.slice(this.#unsentPrefix.length),
-      text: localStorage.getItem(key) ?? "",
-    }));
+    const pending = unsent.map((key): Pending => JSON.parse(readStored(key)));
     this.state = { entries: null, error: null, live: null, queue: [], pending };
     // One that the hub had stored before the page closed may lie too far back to be shown to us again.
     for (const message of pending) this.#deliver(message, () => this.discard(message.clientId));
@@ -41,6 +40,8 @@ export class ConversationStore {
       if (this.#listeners.size > 0) return;
       this.#unfollow?.();
       this.#unfollow = undefined;
+      // Coming back draws no more than a first visit does.
+      this.state = { ...this.state, entries: this.state.entries?.slice(-pageSizes.first) ?? null };
     };
   };
 
@@ -62,7 +63,7 @@ export class ConversationStore {
     try {
       const { items } = await api<List<Entry>>(
         "GET",
-        `/conversations/${this.id}/entries?limit=${pageSize}${before ? `&before=${before}` : ""}`,
+        `/conversations/${this.id}/entries?limit=${before ? pageSizes.earlier : pageSizes.first}${before ? `&before=${before}` : ""}`,
       );
       const { entries, pending } = this.state;
       if (entries?.[0]?.seq === before)
@@ -73,11 +74,22 @@ export class ConversationStore {
   }
 
   /** It is kept in the browser until the hub has it, and sent again under the same id until then. */
-  send(text: string): void {
-    const message = { clientId: `${Date.now()}-${crypto.getRandomValues(new Uint32Array(2)).join("")}`, text };
+  send(outgoing: Outgoing): void {
+    const message = { clientId: `${Date.now()}-${crypto.getRandomValues(new Uint32Array(2)).join("")}`, ...outgoing };
     this.#set({ pending: [...this.state.pending, message] });
     this.#deliver(message);
-    localStorage.setItem(this.#unsentPrefix + message.clientId, text);
+    localStorage.setItem(this.#unsentPrefix + message.clientId, JSON.stringify(message));
+  }
+
+  /** It shows as stopping at once. What was sent before it goes first, or Stop could overtake the turn that it is for. */
+  async stop(): Promise<void> {
+    const mark = (stopping: boolean): void => this.#set({ live: this.state.live && { ...this.state.live, stopping } });
+    mark(true);
+    await this.#sending;
+    await api("POST", `/conversations/${this.id}/stop`).catch((error) => {
+      mark(false);
+      throw error;
+    });
   }
 
   discard(clientId: string): void {
@@ -85,11 +97,12 @@ export class ConversationStore {
     this.#set({ pending: withoutShown(this.state.pending, [{ clientId }]) });
   }
 
-  #deliver({ clientId, text }: Pending, onStored?: () => void): void {
+  #deliver({ files, ...body }: Pending, onStored?: () => void): void {
+    const { clientId } = body;
     this.#sending = this.#sending.then(async () => {
       for (;;) {
         try {
-          await api("POST", `/conversations/${this.id}/messages`, { text, clientId });
+          await api("POST", `/conversations/${this.id}/messages`, { ...body, attachments: files?.map(({ id }) => id) });
           localStorage.removeItem(this.#unsentPrefix + clientId);
           return onStored?.();
         } catch (error) {

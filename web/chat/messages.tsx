@@ -1,8 +1,15 @@
-import { memo, type ReactNode } from "react";
+import { ListPlus } from "lucide-react";
+import { memo, type ReactNode, useState } from "react";
 import type { Entry } from "../../src/protocol/chat.ts";
+import type { StoredFile } from "../../src/protocol/files.ts";
+import { mentionsIn } from "../../src/protocol/mentions.ts";
+import { useMe } from "../api/queries.ts";
 import { Markdown } from "../markdown/markdown.tsx";
+import { Chip } from "../ui/chip.tsx";
 import { when } from "../ui/format.ts";
 import { Monogram } from "../ui/monogram.tsx";
+import { AttachmentList } from "./attachment-list.tsx";
+import { useSurroundings } from "./conversation-context.ts";
 import type { LiveTurn } from "./conversation-state.ts";
 import { NoticeLine } from "./notice-line.tsx";
 import { ReceiptCard } from "./receipt-card.tsx";
@@ -26,52 +33,121 @@ export function Indented({ children }: { children: ReactNode }): ReactNode {
   return <div className="min-w-0 pl-9.5">{children}</div>;
 }
 
+type BubbleProps = { text: string; files?: StoredFile[]; waiting?: boolean; beside?: ReactNode; children?: ReactNode };
+
 /** Dashed while it has not yet reached the agent. */
-export function Bubble({
-  text,
-  waiting,
-  children,
-}: {
-  text: string;
-  waiting?: boolean;
-  children?: ReactNode;
-}): ReactNode {
+export function Bubble({ text, files, waiting, beside, children }: BubbleProps): ReactNode {
   return (
-    <div className="mt-3 flex flex-col items-end gap-1 pl-10">
-      <p
-        className={`max-w-full whitespace-pre-wrap rounded-2xl border px-3.5 py-2 wrap-anywhere ${waiting ? "border-dashed border-edge text-muted" : "border-wash bg-wash"}`}
-      >
-        {text}
-      </p>
+    <div className="group mt-3 flex flex-col items-end gap-1">
+      <div className="flex max-w-full items-center gap-1 pl-2">
+        <span className="flex w-7 shrink-0 justify-end">{beside}</span>
+        <div className="flex min-w-0 flex-col items-end gap-1.5">
+          <AttachmentList files={files} className="justify-end" />
+          {text && (
+            <p
+              className={`max-w-full whitespace-pre-wrap rounded-2xl border px-3.5 py-2 wrap-anywhere ${waiting ? "border-dashed border-edge text-muted" : "border-wash bg-wash"}`}
+            >
+              {text}
+            </p>
+          )}
+        </div>
+      </div>
       {children && <div className="flex items-center gap-2 text-xs text-muted">{children}</div>}
     </div>
   );
 }
 
-/** Any entry but a tool's. A run's first is its brief. */
-export const EntryView = memo(({ entry, isBrief }: { entry: Entry; isBrief: boolean }) => {
-  const { text, author, status, receipt, notice } = entry;
-  if (entry.type === "message" && !status) {
-    if (author.kind === "person" && !isBrief) return <Bubble text={text} />;
-    return (
-      <div className="mt-2 rounded-lg border bg-panel px-4 py-3">
-        <p className="mb-1.5 text-xs font-medium text-muted">
-          {isBrief ? "Brief" : "Message"} from {author.name}
-        </p>
-        <Markdown text={text} />
-      </div>
-    );
+/** It shows on hover or focus, and always where nothing can hover. */
+function ConvertButton({ entry, className = "" }: { entry: Entry; className?: string }): ReactNode {
+  const { kind, convert } = useSurroundings();
+  if (kind === "run") return null;
+  return (
+    <button
+      type="button"
+      aria-label="Turn into a task"
+      title="Turn into a task"
+      onClick={() => convert(entry)}
+      className={`grid size-6 shrink-0 place-items-center rounded-md text-muted group-hover:opacity-100 hover:bg-wash hover:text-ink focus-visible:opacity-100 [@media(hover:hover)]:opacity-0 ${className}`}
+    >
+      <ListPlus size={15} />
+    </button>
+  );
+}
+
+/** The person's own, a colleague's, or one that an agent passed on. A run's first is its brief. */
+function Incoming({ entry }: { entry: Entry }): ReactNode {
+  const { text, author, attachments } = entry;
+  const isBrief = useSurroundings().kind === "run" && entry.seq === 1;
+  const myId = useMe().data?.id;
+  if (author.kind === "person" && (author.id ?? myId) === myId && !isBrief) {
+    return <Bubble text={text} files={attachments} beside={<ConvertButton entry={entry} />} />;
   }
   return (
-    <Indented>
-      {receipt ? (
-        <ReceiptCard text={text} receipt={receipt} />
-      ) : notice ? (
-        <NoticeLine text={text} notice={notice} />
-      ) : (
+    <div className="group mt-2 flex flex-col gap-1.5 rounded-lg border bg-panel px-4 py-3">
+      <p className="flex items-center justify-between text-xs font-medium text-muted">
+        {isBrief ? "Brief" : "Message"} from {author.name}
+        <ConvertButton entry={entry} className="-my-1" />
+      </p>
+      <Markdown text={text} />
+      <AttachmentList files={attachments} />
+    </div>
+  );
+}
+
+/** An agent cannot call on a teammate. Naming one only offers the person a draft that does. */
+function Reply({ entry }: { entry: Entry }): ReactNode {
+  const { text, author, status } = entry;
+  const { kind, agents, canWrite, draft } = useSurroundings();
+  const named =
+    kind === "room" && canWrite
+      ? mentionsIn(text).filter((handle) => handle !== author.handle && agents.includes(handle))
+      : [];
+  return (
+    <div className="group flex gap-1 pl-9.5">
+      <div className="min-w-0 flex-1">
         <Markdown text={text} />
+        {status !== "complete" && <p className="mt-1 text-xs font-medium text-warn">Interrupted</p>}
+        {named.length > 0 && (
+          <div className="mt-2 flex flex-wrap gap-1.5">
+            {named.map((handle) => (
+              <Chip key={handle} onClick={() => draft(`@${handle} `)}>
+                Ask @{handle}
+              </Chip>
+            ))}
+          </div>
+        )}
+      </div>
+      <span className="w-6 shrink-0">
+        <ConvertButton entry={entry} />
+      </span>
+    </div>
+  );
+}
+
+function SummaryLine({ entry: { text, author } }: { entry: Entry }): ReactNode {
+  const [open, setOpen] = useState(false);
+  return (
+    <details className="my-1 text-sm" onToggle={({ currentTarget }) => setOpen(currentTarget.open)}>
+      <summary className="flex items-center gap-3 rounded-sm text-xs text-muted before:flex-1 before:border-t before:border-line after:flex-1 after:border-t after:border-line hover:text-ink">
+        {author.kind === "person" ? `${author.name} changed the summary` : "Earlier messages were compacted"}
+      </summary>
+      {open && (
+        <div className="mt-2 rounded-lg border bg-panel px-4 py-3">
+          <Markdown text={text || "The summary was deleted."} />
+        </div>
       )}
-      {status && status !== "complete" && <p className="mt-1 text-xs font-medium text-warn">Interrupted</p>}
+    </details>
+  );
+}
+
+/** Any entry but a tool's or a card. */
+export const EntryView = memo(({ entry }: { entry: Entry }) => {
+  const { type, text, status, receipt, notice } = entry;
+  if (type === "message") return status ? <Reply entry={entry} /> : <Incoming entry={entry} />;
+  if (type === "summary") return <SummaryLine entry={entry} />;
+  return (
+    <Indented>
+      {receipt ? <ReceiptCard text={text} receipt={receipt} /> : notice && <NoticeLine text={text} notice={notice} />}
     </Indented>
   );
 });
@@ -84,7 +160,12 @@ export function LiveReply({ live, agentName }: { live: LiveTurn; agentName: stri
         {live.thinking && !live.text && (
           <p className="line-clamp-3 text-sm text-muted italic">{live.thinking.slice(-240)}</p>
         )}
-        {live.text && <Markdown text={live.text} streaming />}
+        {/* As wide as it will be once it is stored, so that no line wraps anew. */}
+        {live.text && (
+          <div className="pr-7">
+            <Markdown text={live.text} streaming />
+          </div>
+        )}
         <output aria-label={`${agentName} is working`} className="flex h-6 items-center gap-2.5 text-sm text-muted">
           <span aria-hidden className="flex gap-1">
             {["[animation-delay:-600ms]", "[animation-delay:-300ms]", ""].map((delay) => (
@@ -94,7 +175,7 @@ export function LiveReply({ live, agentName }: { live: LiveTurn; agentName: stri
               />
             ))}
           </span>
-          <span className="truncate">{live.activity}</span>
+          <span className="truncate">{live.stopping ? "Stopping" : live.activity}</span>
         </output>
       </div>
     </Indented>

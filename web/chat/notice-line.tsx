@@ -5,7 +5,8 @@ import { Callout } from "../ui/callout.tsx";
 import { WithSettingsLinks } from "../ui/settings-links.tsx";
 
 export function NoticeLine({ text, notice }: { text: string; notice: Notice }): ReactNode {
-  if (notice.level === "info" && !notice.taskKey) return <p className="text-sm text-muted">{text}</p>;
+  if (notice.level !== "error" && !notice.taskKey && notice.code !== "unreadable")
+    return <p className="text-sm text-muted">{text}</p>;
   return (
     <Callout tone={notice.level === "error" ? "bad" : "warn"}>
       <WithSettingsLinks text={text} />{" "}

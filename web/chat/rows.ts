@@ -1,22 +1,36 @@
 import type { Entry } from "../../src/protocol/chat.ts";
-import { resultsByCall } from "../../src/protocol/tool-results.ts";
+import { outcomeOf, resultsByCall } from "../../src/protocol/tool-results.ts";
 
 /** One line of a timeline: the model's thinking, or a tool call with its result once that has come. */
 export type TimelineItem = { id: string; thinking: string } | { id: string; call: Entry; result?: Entry };
 
 /** `opens` marks the first thing that an agent says or does after someone else, which gets its name above it. */
-export type Row = { id: string; entry: Entry; opens: boolean; items?: TimelineItem[] };
+export type Row = { id: string; entry: Entry; opens: boolean; items?: TimelineItem[]; settled?: Entry };
+
+/** These show as a card or as chips, and as a step only if they failed. */
+const shownOtherwise = ["ask_user", "suggest_replies"];
+
+const isAgents = ({ status, tool, card }: Entry): boolean => Boolean(status || tool || card);
 
 /** Folds the log into what is shown: each run of tool calls and thinking becomes one timeline. */
 export function toRows(entries: Entry[]): Row[] {
   const results = resultsByCall(entries);
+  const settlements = new Map(
+    entries.flatMap((entry) => (entry.card?.kind === "settled" ? [[entry.card.id, entry]] : [])),
+  );
   const rows: Row[] = [];
   let timeline: Row | undefined;
   let speakingTurn: string | undefined;
 
   function add(id: string, entry: Entry, items?: TimelineItem[]): Row {
-    const isOwn = Boolean(entry.status || entry.tool);
-    const row = { id, entry, items, opens: isOwn && speakingTurn !== entry.turnId };
+    const isOwn = isAgents(entry);
+    const row = {
+      id,
+      entry,
+      items,
+      settled: entry.card && settlements.get(entry.card.id),
+      opens: isOwn && speakingTurn !== entry.turnId,
+    };
     if (isOwn || entry.type === "message") speakingTurn = isOwn ? entry.turnId : undefined;
     rows.push(row);
     return row;
@@ -28,17 +42,20 @@ export function toRows(entries: Entry[]): Row[] {
 
   for (const entry of entries) {
     if (entry.reasoning) addToTimeline(entry, { id: `thinking-${entry.id}`, thinking: entry.reasoning });
-    if (entry.tool?.phase === "call")
-      addToTimeline(entry, { id: entry.id, call: entry, result: results.get(entry.tool.id) });
-    if (entry.tool) continue;
+    if (entry.tool?.phase === "call") {
+      const result = results.get(entry.tool.id);
+      if (!shownOtherwise.includes(entry.tool.name) || outcomeOf(result) === "error")
+        addToTimeline(entry, { id: entry.id, call: entry, result });
+    }
+    if (entry.tool || entry.card?.kind === "settled") continue;
     add(entry.id, entry);
-    if (entry.type === "message") timeline = undefined;
+    if (entry.type === "message" || entry.card) timeline = undefined;
   }
   return rows;
 }
 
 /** Whether the turn already has its agent's name above what it will say next. */
 export function hasOpened(rows: Row[], turnId: string): boolean {
-  const last = rows.findLast(({ entry }) => entry.tool || entry.type === "message")?.entry;
-  return last?.turnId === turnId && Boolean(last.status || last.tool);
+  const last = rows.findLast(({ entry }) => isAgents(entry) || entry.type === "message")?.entry;
+  return last?.turnId === turnId && isAgents(last);
 }

@@ -1,4 +1,4 @@
-import { Brain, Check, ChevronRight, CircleSlash, LoaderCircle, X } from "lucide-react";
+import { Brain, Check, ChevronRight, CircleSlash, Clock, LoaderCircle, X } from "lucide-react";
 import { memo, type ReactNode, useState } from "react";
 import type { Entry } from "../../src/protocol/chat.ts";
 import { outcomeOf } from "../../src/protocol/tool-results.ts";
@@ -16,6 +16,7 @@ type Props = {
 
 const marks = {
   running: <LoaderCircle size={14} role="img" aria-label="Running" className="animate-spin text-accent" />,
+  waiting: <Clock size={14} role="img" aria-label="Waiting" />,
   ok: <Check size={14} role="img" aria-label="Done" />,
   error: <X size={14} role="img" aria-label="Failed" className="text-bad" />,
   interrupted: <CircleSlash size={14} role="img" aria-label="Interrupted" className="text-warn" />,
@@ -47,6 +48,7 @@ export const Timeline = memo(({ conversationId, items, open: openByDefault, outp
                 conversationId={conversationId}
                 call={item.call}
                 result={item.result}
+                isLive={Boolean(outputs)}
                 output={outputs?.[item.call.tool?.id ?? ""]}
               />
             ) : (
@@ -90,23 +92,27 @@ function Line({
   );
 }
 
-type CallProps = { conversationId: string; call: Entry; result?: Entry; output?: string };
+type CallProps = { conversationId: string; call: Entry; result?: Entry; isLive: boolean; output?: string };
 
 // biome-ignore lint/suspicious/noControlCharactersInRegex: these are a terminal's colour codes
 const withoutColours = (text: string): string => text.replace(/\u001b\[[\d;?]*[a-z]/gi, "");
 
-const CallLine = memo(({ conversationId, call, result, output }: CallProps) => {
+const CallLine = memo(({ conversationId, call, result, isLive, output }: CallProps) => {
   const command = call.tool?.phase === "call" ? call.tool.command : undefined;
   const text = withoutColours(result?.text ?? output ?? "");
   return (
-    <Line mark={marks[outcomeOf(result) ?? "running"]} label={call.text} openByDefault={!result && Boolean(output)}>
+    <Line
+      mark={marks[outcomeOf(result) ?? (isLive ? "running" : "waiting")]}
+      label={call.text}
+      openByDefault={!result && Boolean(output)}
+    >
       {/* Reversed, a box that scrolls keeps to its end while output grows. */}
       <Pre
         className={`mt-0.5 mb-2 ml-5.5 flex max-h-64 rounded-lg border bg-panel px-3 py-2 ${result ? "flex-col" : "flex-col-reverse"}`}
       >
         <span>
           {command && <span className="text-ink">{`$ ${command}\n`}</span>}
-          {text || "Working…"}
+          {text || (isLive ? "Working…" : "Waiting for an answer")}
         </span>
       </Pre>
       {result?.tool?.phase === "result" && result.tool.hasFullOutput && (

@@ -1,61 +1,128 @@
-import type { ReactNode } from "react";
+import { Play, X } from "lucide-react";
+import { memo, type ReactNode } from "react";
+import type { QueuedMessage } from "../../src/protocol/chat.ts";
+import { maskKeys } from "../../src/protocol/keys.ts";
 import { api } from "../api/client.ts";
+import { useAction } from "../api/queries.ts";
 import { useOnline } from "../api/socket.ts";
-import type { ConversationState } from "./conversation-state.ts";
+import { restage } from "../composer/staged-files.ts";
+import { Button } from "../ui/button.tsx";
+import { useSurroundings } from "./conversation-context.ts";
+import type { Pending } from "./conversation-state.ts";
 import type { ConversationStore } from "./conversation-store.ts";
-import { Bubble } from "./messages.tsx";
+import { Bubble, Indented } from "./messages.tsx";
+import { type QueueAction, QueuedMessages } from "./queued-messages.tsx";
 
-type Props = { state: ConversationState; store: ConversationStore; onEdit(text: string): void };
+type Props = { queue: QueuedMessage[]; pending: Pending[]; isWorking: boolean; store: ConversationStore };
 
-/** A message that cannot be taken back has just been read, or the hub is out of reach. The page shows either. */
-const ignore = (): void => {};
-
-/** What the person has sent and the agent has not yet read. */
-export function WaitingMessages({ state: { queue, pending, live }, store, onEdit }: Props): ReactNode {
-  const online = useOnline();
-  const takeBack = (id: string): Promise<void> => api("DELETE", `/conversations/${store.id}/queue/${id}`);
+/** What the person has sent and no agent has yet read. */
+export const WaitingMessages = memo(({ queue, pending, isWorking, store }: Props) => {
+  const { id } = useSurroundings();
+  const action = useAction(([method, path, body]: Parameters<QueueAction>) =>
+    api(method, `/conversations/${id}${path}`, body),
+  );
+  const act: QueueAction = (...request) =>
+    action.mutateAsync(request).then(
+      () => true,
+      () => false,
+    );
+  const replies = queue.filter(({ replyFrom }) => replyFrom);
   return (
     <>
-      {queue.map(({ id, text, delivery }, index) => (
-        <Bubble key={id} text={text} waiting>
-          {!live ? "Not read yet" : delivery === "steer" ? "Read before the next step" : "Queued"}
-          {/* Sending the last one again takes all before it along, in order. */}
-          {!live && index === queue.length - 1 && (
-            <button type="button" className="link" onClick={() => takeBack(id).then(() => store.send(text), ignore)}>
-              Send now
-            </button>
-          )}
-          <button type="button" className="link" onClick={() => takeBack(id).then(() => onEdit(text), ignore)}>
-            Edit
-          </button>
-          <button type="button" className="link" onClick={() => takeBack(id).catch(ignore)}>
-            Remove
-          </button>
-        </Bubble>
-      ))}
-      {pending.map(({ clientId, text, error }) => (
-        <Bubble key={clientId} text={text} waiting={Boolean(error || live || !online)}>
-          {error ? (
-            <>
-              <span role="alert" className="text-bad">
-                Not sent. {error}
-              </span>
-              <button
-                type="button"
-                className="link"
-                onClick={() => {
-                  onEdit(text);
-                  store.discard(clientId);
-                }}
-              >
-                Edit
-              </button>
-            </>
-          ) : (
-            !online && "Waiting to send"
-          )}
-        </Bubble>
+      {replies.length > 0 && (
+        <Indented>
+          <ReplyChips replies={replies} onCancel={(reply) => act("DELETE", `/queue/${reply.id}`)} />
+        </Indented>
+      )}
+      <QueuedMessages messages={queue.filter(({ replyFrom }) => !replyFrom)} isWorking={isWorking} act={act} />
+      {action.error && queue.length > 0 && (
+        <p role="alert" className="text-right text-xs text-bad">
+          {action.error.message}
+        </p>
+      )}
+      {!isWorking && queue.length > 0 && (
+        <div className="flex items-center justify-end gap-2.5 text-xs text-muted">
+          The queue is paused.
+          <Button icon={Play} className="text-ink" onClick={() => act("POST", "/continue")}>
+            Continue
+          </Button>
+        </div>
+      )}
+      {pending.map((message) => (
+        <Unconfirmed
+          key={message.clientId}
+          message={message}
+          isWorking={isWorking}
+          onDiscard={() => store.discard(message.clientId)}
+        />
       ))}
     </>
+  );
+});
+
+function ReplyChips({
+  replies,
+  onCancel,
+}: {
+  replies: QueuedMessage[];
+  onCancel(reply: QueuedMessage): void;
+}): ReactNode {
+  return (
+    <div className="flex items-center gap-2 text-xs text-muted">
+      Next
+      <ol aria-label="Next to reply" className="flex flex-wrap gap-1.5">
+        {replies.map((reply) => (
+          <li
+            key={reply.id}
+            className="flex items-center rounded-full border border-dashed border-edge pl-2.5 text-sm text-ink"
+          >
+            @{reply.replyFrom}
+            <button
+              type="button"
+              aria-label={`Cancel @${reply.replyFrom}`}
+              onClick={() => onCancel(reply)}
+              className="grid size-7 place-items-center rounded-full text-muted hover:text-ink"
+            >
+              <X size={13} />
+            </button>
+          </li>
+        ))}
+      </ol>
+    </div>
+  );
+}
+
+function Unconfirmed({
+  message,
+  isWorking,
+  onDiscard,
+}: {
+  message: Pending;
+  isWorking: boolean;
+  onDiscard(): void;
+}): ReactNode {
+  const { id, draft } = useSurroundings();
+  const online = useOnline();
+  const { text, files, error } = message;
+  function edit(): void {
+    draft(text);
+    restage(id, files ?? []);
+    onDiscard();
+  }
+  return (
+    <Bubble text={maskKeys(text)} files={files} waiting={Boolean(error || isWorking || !online)}>
+      {error ? (
+        <>
+          <span role="alert" className="text-bad">
+            Not sent. {error}
+          </span>
+          <button type="button" className="link" onClick={edit}>
+            Edit
+          </button>
+        </>
+      ) : (
+        !online && "Waiting to send"
+      )}
+    </Bubble>
   );
 }

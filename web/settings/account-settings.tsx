@@ -7,7 +7,6 @@ import { Callout } from "../ui/callout.tsx";
 import { Field, Form, Saved } from "../ui/form.tsx";
 import { when } from "../ui/format.ts";
 import { Loaded } from "../ui/states.tsx";
-import { PushSettings } from "./push-settings.tsx";
 import { Section } from "./section.tsx";
 
 export function AccountSettings(): ReactNode {
@@ -15,7 +14,6 @@ export function AccountSettings(): ReactNode {
     <>
       <Loaded query={useMe()}>{(person) => <Profile person={person} />}</Loaded>
       <ApiKeys />
-      <PushSettings />
     </>
   );
 }

@@ -70,7 +70,7 @@ function ProviderSettings({ provider }: { provider: Provider }): ReactNode {
           </>
         }
       >
-        <ModelFields models={models} initial={defaultModel} />
+        <ModelFields kind={provider.kind} models={models} initial={defaultModel} />
         <div className="grid gap-3 sm:grid-cols-2">
           <Field label="Address" name="baseUrl" type="url" required defaultValue={provider.baseUrl} />
           <Field

@@ -6,6 +6,7 @@ import { Tabs } from "../ui/tabs.tsx";
 import { useTitle } from "../ui/use-title.ts";
 import { AccountSettings } from "./account-settings.tsx";
 import { BudgetSettings } from "./budget-settings.tsx";
+import { ChatSettings } from "./chat-settings.tsx";
 import { ModelSettings } from "./model-settings.tsx";
 import { Section } from "./section.tsx";
 
@@ -20,7 +21,13 @@ function SandboxSettings(): ReactNode {
   );
 }
 
-const pages = { Models: ModelSettings, Budget: BudgetSettings, Sandbox: SandboxSettings, Account: AccountSettings };
+const pages = {
+  Models: ModelSettings,
+  Chat: ChatSettings,
+  Budget: BudgetSettings,
+  Sandbox: SandboxSettings,
+  Account: AccountSettings,
+};
 const names = Object.keys(pages) as (keyof typeof pages)[];
 
 export function SettingsPage({ tab }: { tab?: string }): ReactNode {

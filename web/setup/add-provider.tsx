@@ -97,7 +97,7 @@ function Connect({ choice, finish, onAdded }: Props & { choice: ProviderChoice }
           <p className="flex items-center gap-2 border-t pt-4 text-sm font-medium text-good">
             <CircleCheck size={16} /> Connected: {count(models.length, "model")} on offer
           </p>
-          <ModelFields models={models} />
+          <ModelFields kind={choice.kind} models={models} />
         </>
       ) : (
         <Advice choice={choice} />

@@ -1,7 +1,8 @@
 import { type ReactNode, useState } from "react";
-import type { Model, Offer } from "../../src/protocol/models.ts";
+import type { Model, Offer, ProviderKind } from "../../src/protocol/models.ts";
+import { takesImages } from "../../src/protocol/provider-choices.ts";
 import { Callout } from "../ui/callout.tsx";
-import { Field, SelectField } from "../ui/form.tsx";
+import { CheckField, Field, SelectField } from "../ui/form.tsx";
 
 /** The models with what the form says of the chosen one, which comes first. */
 export function withChosenModel(models: Model[], fields: Record<string, string>): Model[] {
@@ -11,12 +12,20 @@ export function withChosenModel(models: Model[], fields: Record<string, string>)
   // Cache rates and tiers belong to the listed price, and would be wrong beside another.
   const price = chosen.price?.input === input && chosen.price.output === output ? chosen.price : { input, output };
   return [
-    { ...chosen, price, contextWindow: Number(fields.contextWindow) },
+    { ...chosen, price, contextWindow: Number(fields.contextWindow), vision: Boolean(fields.vision) },
     ...models.filter((model) => model !== chosen),
   ];
 }
 
-export function ModelFields({ models, initial }: { models: Offer["models"]; initial?: string }): ReactNode {
+export function ModelFields({
+  kind,
+  models,
+  initial,
+}: {
+  kind: ProviderKind;
+  models: Offer["models"];
+  initial?: string;
+}): ReactNode {
   const [id, setId] = useState(initial ?? models[0]?.id);
   const model = models.find((candidate) => candidate.id === id);
   const rate = { type: "number", min: 0, step: "any", required: true, placeholder: "Unknown" };
@@ -52,6 +61,12 @@ export function ModelFields({ models, initial }: { models: Offer["models"]; init
           defaultValue={model?.contextWindow}
         />
       </div>
+      <CheckField
+        key={`vision-${id}`}
+        name="vision"
+        label="It can read images"
+        defaultChecked={takesImages(kind, model)}
+      />
       {!model?.price && (
         <Callout tone="warn">
           This model's price is not known. Enter it, so that Cadre can hold it to your budget. Zero is a price.

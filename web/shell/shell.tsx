@@ -1,11 +1,16 @@
 import { type MouseEvent, type ReactNode, useEffect, useState } from "react";
-import { Dock } from "../chat/dock.tsx";
+import { useSearchParams } from "wouter";
+import { useConversations } from "../api/conversations.ts";
+import { Dock } from "../rooms/dock.tsx";
+import { showInDock, useDockTarget } from "../rooms/dock-state.ts";
+import { unreadIn } from "../rooms/listing.ts";
+import { useUnreadCount } from "../ui/use-title.ts";
 import { Banners } from "./banners.tsx";
 import { Sidebar } from "./sidebar.tsx";
 import { TopBar } from "./top-bar.tsx";
 
 export function Shell({ children }: { children: ReactNode }): ReactNode {
-  const [dockOpen, setDockOpen] = useState(false);
+  const target = useDockTarget();
   const [menuOpen, setMenuOpen] = useState(false);
 
   useEffect(() => {
@@ -15,11 +20,22 @@ export function Shell({ children }: { children: ReactNode }): ReactNode {
     return () => removeEventListener("keydown", closeOnEscape);
   }, [menuOpen]);
 
+  useUnreadCount(unreadIn(useConversations().data ?? []));
+
+  // A notification leads to `?chat=ID`.
+  const [search, setSearch] = useSearchParams();
+  const linked = search.get("chat");
+  useEffect(() => {
+    if (!linked) return;
+    showInDock({ id: linked });
+    setSearch({}, { replace: true });
+  }, [linked, setSearch]);
+
   /** On a phone, the menu and the dock would hide the page that a link has just opened. */
   function makeWayForPage({ target }: MouseEvent): void {
     if (!(target as Element).closest("a[href^='/']")) return;
     setMenuOpen(false);
-    if (matchMedia("(width < 48rem)").matches) setDockOpen(false);
+    if (matchMedia("(width < 48rem)").matches) showInDock(null);
   }
 
   return (
@@ -27,11 +43,11 @@ export function Shell({ children }: { children: ReactNode }): ReactNode {
     <div className="flex h-full overflow-hidden" onClick={makeWayForPage}>
       <Sidebar open={menuOpen} onClose={() => setMenuOpen(false)} />
       <div inert={menuOpen} className="flex min-w-0 flex-1 flex-col">
-        <TopBar dockOpen={dockOpen} onMonogram={() => setDockOpen(!dockOpen)} onMenu={() => setMenuOpen(true)} />
+        <TopBar onMenu={() => setMenuOpen(true)} />
         <Banners />
         <div className="relative min-h-0 flex-1">
           <main className="h-full">{children}</main>
-          {dockOpen && <Dock onClose={() => setDockOpen(false)} />}
+          {target && <Dock target={target} />}
         </div>
       </div>
     </div>

@@ -3,8 +3,12 @@ import type { ReactNode } from "react";
 import { Link } from "wouter";
 import { engineFacts } from "../../src/protocol/engines.ts";
 import type { Task } from "../../src/protocol/tasks.ts";
+import { useCeoStream, useConversations } from "../api/conversations.ts";
 import { useList, useMe, useProjects, useSandbox } from "../api/queries.ts";
 import icon from "../icon.svg";
+import { ChatCards } from "../rooms/chat-cards.tsx";
+import { Unread } from "../rooms/listed-row.tsx";
+import { unreadIn } from "../rooms/listing.ts";
 import { Monogram } from "../ui/monogram.tsx";
 import { usePlace } from "./use-place.ts";
 
@@ -34,6 +38,8 @@ function Item({ href, current, icon: Icon, title, children }: ItemProps): ReactN
 export function Sidebar({ open, onClose }: { open: boolean; onClose(): void }): ReactNode {
   const { path, projectKey } = usePlace();
   const me = useMe().data;
+  const conversations = useConversations().data ?? [];
+  const ceo = useCeoStream();
   const sandbox = useSandbox().data;
   const engine = sandbox && engineFacts[sandbox.engine];
   // HQ is the CEO's own project, and worth a place only once it has a task.
@@ -47,7 +53,7 @@ export function Sidebar({ open, onClose }: { open: boolean; onClose(): void }): 
       )}
       <nav
         aria-label="Main"
-        className={`z-40 w-60 shrink-0 flex-col gap-0.5 border-r bg-panel px-2.5 pb-2.5 max-md:fixed max-md:inset-y-0 md:flex ${open ? "flex" : "hidden"}`}
+        className={`z-40 w-64 shrink-0 flex-col gap-0.5 border-r bg-panel px-2.5 pb-2.5 max-md:fixed max-md:inset-y-0 md:flex ${open ? "flex" : "hidden"}`}
       >
         <div className="flex h-12 shrink-0 items-center gap-2 px-2 font-semibold tracking-tight">
           <img src={icon} alt="" className="size-5" />
@@ -55,29 +61,38 @@ export function Sidebar({ open, onClose }: { open: boolean; onClose(): void }): 
         </div>
         <Item href="/" current={path === "/"} icon={MessageCircle}>
           CEO
+          <Unread count={ceo?.unread ?? 0} className="ml-auto" />
         </Item>
 
         <h2 className="mt-4 mb-1 px-2 text-xs font-medium text-muted">Projects</h2>
         <div className="flex min-h-0 flex-1 flex-col gap-0.5 overflow-y-auto">
           {projects?.length === 0 && <p className="px-2 text-sm text-muted">None yet. Ask the CEO to set one up.</p>}
-          {projects?.map(({ key, name }) => (
-            <div key={key} className="flex flex-col gap-0.5">
-              <Item href={`/projects/${key}`}>
-                <Monogram name={key} size="small" />
-                <span className="truncate text-ink">{name}</span>
-              </Item>
-              {key === projectKey && (
-                <div className="ml-4.5 flex flex-col gap-0.5 border-l pl-1.5">
-                  <Item href={`/projects/${key}`} current={!path.endsWith("/files")} icon={SquareKanban}>
-                    Board
-                  </Item>
-                  <Item href={`/projects/${key}/files`} current={path.endsWith("/files")} icon={Files}>
-                    Files
-                  </Item>
-                </div>
-              )}
-            </div>
-          ))}
+          {projects?.map((project) => {
+            const { key, name } = project;
+            const isOpen = key === projectKey;
+            return (
+              <div key={key} className="flex flex-col gap-0.5">
+                <Item href={`/projects/${key}`}>
+                  <Monogram name={key} size="small" />
+                  <span className="truncate text-ink">{name}</span>
+                  {!isOpen && key !== "HQ" && (
+                    <Unread count={unreadIn(conversations.filter((one) => one.project === key))} className="ml-auto" />
+                  )}
+                </Item>
+                {isOpen && (
+                  <div className="ml-4.5 flex flex-col gap-0.5 border-l pl-1.5">
+                    <Item href={`/projects/${key}`} current={!path.endsWith("/files")} icon={SquareKanban}>
+                      Board
+                    </Item>
+                    <Item href={`/projects/${key}/files`} current={path.endsWith("/files")} icon={Files}>
+                      Files
+                    </Item>
+                    {key !== "HQ" && <ChatCards project={project} onOpen={onClose} />}
+                  </div>
+                )}
+              </div>
+            );
+          })}
         </div>
 
         {me?.hasPassword === false && (

@@ -2,16 +2,22 @@ import { Hand, Menu } from "lucide-react";
 import type { ReactNode } from "react";
 import { Link } from "wouter";
 import type { Task } from "../../src/protocol/tasks.ts";
+import { useCeoStream, useConversations } from "../api/conversations.ts";
 import { useBudget, useList, useProjects, useUsage } from "../api/queries.ts";
+import { QueueCount } from "../chat/queue-count.tsx";
+import { ceoTarget, showInDock, useDockTarget } from "../rooms/dock-state.ts";
+import { Unread } from "../rooms/listed-row.tsx";
+import { matches } from "../rooms/listing.ts";
 import { IconButton } from "../ui/button.tsx";
 import { dollars } from "../ui/format.ts";
 import { Gauge } from "../ui/gauge.tsx";
 import { Monogram } from "../ui/monogram.tsx";
 import { usePlace } from "./use-place.ts";
 
-type Props = { dockOpen: boolean; onMonogram(): void; onMenu(): void };
-
-export function TopBar({ dockOpen, onMonogram, onMenu }: Props): ReactNode {
+export function TopBar({ onMenu }: { onMenu(): void }): ReactNode {
+  const ceo = useCeoStream();
+  const target = useDockTarget();
+  const showsCeo = target === ceoTarget || Boolean(ceo && target && matches(target, ceo));
   return (
     <header className="flex h-12 shrink-0 items-center gap-2 border-b px-2 md:pr-3 md:pl-5">
       <IconButton icon={Menu} label="Menu" onClick={onMenu} className="md:hidden" />
@@ -23,11 +29,12 @@ export function TopBar({ dockOpen, onMonogram, onMenu }: Props): ReactNode {
         id="ceo-monogram"
         aria-label="Chat with the CEO"
         title="Chat with the CEO"
-        aria-expanded={dockOpen}
-        onClick={onMonogram}
-        className="rounded-lg p-0.5 hover:bg-wash aria-expanded:bg-accent/40"
+        aria-expanded={showsCeo}
+        onClick={() => showInDock(showsCeo ? null : ceoTarget)}
+        className="relative rounded-lg p-0.5 hover:bg-wash aria-expanded:bg-accent/40"
       >
         <Monogram name="CEO" />
+        <Unread count={ceo?.unread ?? 0} className="absolute -top-1 -right-1.5 ring-2 ring-page" />
       </button>
     </header>
   );
@@ -36,6 +43,7 @@ export function TopBar({ dockOpen, onMonogram, onMenu }: Props): ReactNode {
 function Crumbs(): ReactNode {
   const { path, projectKey, taskKey } = usePlace();
   const project = useProjects().data?.find(({ key }) => key === projectKey);
+  const ceo = useCeoStream();
   const page = projectKey
     ? (taskKey ?? (path.endsWith("/files") ? "Files" : "Board"))
     : path.startsWith("/settings")
@@ -54,24 +62,27 @@ function Crumbs(): ReactNode {
         </>
       )}
       <span className="shrink-0 font-medium">{page}</span>
+      {path === "/" && ceo && <QueueCount conversationId={ceo.id} />}
     </div>
   );
 }
 
-/** Leads to the task that has waited longest. */
+/** Leads to an open card, or else to the task that has waited longest. */
 function NeedsYou(): ReactNode {
+  const asking = useConversations().data?.filter(({ needsYou }) => needsYou) ?? [];
   const blocked = useList<Task>("/tasks?status=blocked", ["task"]).data ?? [];
   const paused = useList<Task>("/tasks?status=paused", ["task"]).data ?? [];
-  const waiting = [...paused, ...blocked];
-  const oldest = waiting.at(-1);
-  if (!oldest) return null;
+  const waiting = asking.length + blocked.length + paused.length;
+  if (waiting === 0) return null;
+  const [card] = asking;
+  const href = card ? `?chat=${card.id}` : `/tasks/${[...paused, ...blocked].at(-1)?.key}`;
   return (
     <Link
-      href={`/tasks/${oldest.key}`}
+      href={href}
       className="flex h-7 shrink-0 items-center gap-1.5 rounded-full bg-warn/10 px-2.5 text-xs font-medium text-warn"
     >
       <Hand size={13} />
-      {waiting.length} <span className="max-sm:sr-only">{waiting.length === 1 ? "needs" : "need"} you</span>
+      {waiting} <span className="max-sm:sr-only">{waiting === 1 ? "needs" : "need"} you</span>
     </Link>
   );
 }

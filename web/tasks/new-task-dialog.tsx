@@ -4,8 +4,9 @@ import { api } from "../api/client.ts";
 import { useAction } from "../api/queries.ts";
 import { Button } from "../ui/button.tsx";
 import { Dialog } from "../ui/dialog.tsx";
-import { Field, Form, SelectField, TextField } from "../ui/form.tsx";
+import { Field, Form, TextField } from "../ui/form.tsx";
 import { useStored } from "../ui/use-stored.ts";
+import { AssigneeField } from "./assignee-field.tsx";
 
 export function NewTaskDialog({ project, onClose }: { project: Project; onClose(): void }): ReactNode {
   // It outlives the dialog, which one stray Escape closes.
@@ -39,13 +40,7 @@ export function NewTaskDialog({ project, onClose }: { project: Project; onClose(
           rows={5}
           hint="The agent sees only what you write here."
         />
-        <SelectField label="Assignee" name="assignee">
-          {project.agents.map(({ handle, name, summary }) => (
-            <option key={handle} value={handle}>
-              {name}: {summary.toLowerCase()}
-            </option>
-          ))}
-        </SelectField>
+        <AssigneeField project={project} />
       </Form>
     </Dialog>
   );

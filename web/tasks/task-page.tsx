@@ -113,6 +113,8 @@ function RunLog({ task }: { task: TaskDetail }): ReactNode {
     id: run.conversationId,
     kind: "run" as const,
     agent: run.agent,
+    agents: [run.agent],
+    project: task.project,
     closed: task.status === "done",
   };
   return (

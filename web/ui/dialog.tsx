@@ -23,6 +23,8 @@ export function Dialog({
       ref={dialog}
       aria-labelledby={titleId}
       onClose={onClose}
+      // Escape closes this, and not the dock behind it as well.
+      onKeyDown={(event) => event.stopPropagation()}
       className="m-auto w-[min(32rem,100vw-2rem)] rounded-xl border bg-page p-5 text-ink shadow-2xl backdrop:bg-[#0006]"
     >
       <h2 id={titleId} className="mb-4 text-lg font-semibold">

@@ -84,6 +84,16 @@ export function SelectField({ label, hint, ...select }: Labelling & ComponentPro
   );
 }
 
+export function CheckField({ label, hint, ...input }: Labelling & ComponentProps<"input">): ReactNode {
+  return (
+    <label className="flex min-w-0 items-center gap-2.5 text-sm">
+      <input type="checkbox" className="size-4 shrink-0 accent-accent" {...input} />
+      <span className="font-medium wrap-anywhere">{label}</span>
+      {hint && <span className="min-w-0 flex-1 truncate text-muted">{hint}</span>}
+    </label>
+  );
+}
+
 export function Saved({ when }: { when: boolean }): ReactNode {
   return <output className="text-sm text-good">{when && "Saved"}</output>;
 }

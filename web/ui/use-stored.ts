@@ -16,6 +16,9 @@ export function writeStored(key: string, value: string): void {
   dispatchEvent(new Event("storage"));
 }
 
+/** Draws again only when there comes to be a value, or ceases to be. */
+export const useIsStored = (key: string): boolean => useSyncExternalStore(subscribe, () => readStored(key) !== "");
+
 export function useStored(key: string): [string, (value: string) => void] {
   return [useSyncExternalStore(subscribe, () => readStored(key)), (value) => writeStored(key, value)];
 }

@@ -1,7 +1,23 @@
 import { useEffect } from "react";
 
-export function useTitle(title: string | undefined): void {
+const shown = { page: "", unread: 0 };
+
+function show(change: Partial<typeof shown>): void {
+  const { page, unread } = Object.assign(shown, change);
+  document.title = `${unread > 0 ? `(${unread}) ` : ""}${page && `${page} · `}Cadre`;
+}
+
+export function useTitle(page: string | undefined): void {
   useEffect(() => {
-    if (title) document.title = `${title} · Cadre`;
-  }, [title]);
+    if (page) show({ page });
+  }, [page]);
+}
+
+/** In the tab's title, and on the installed app's icon. */
+export function useUnreadCount(unread: number): void {
+  useEffect(() => {
+    show({ unread });
+    navigator.setAppBadge?.(unread).catch(() => {});
+    return () => show({ unread: 0 });
+  }, [unread]);
 }

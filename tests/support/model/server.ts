@@ -3,10 +3,12 @@ import { createServer, type IncomingMessage, type ServerResponse } from "node:ht
 import { text as readText } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
 import { describe, wireFor } from "./directory.ts";
+import { imagesOf } from "./images.ts";
 import type { Reply, Responder } from "./replies.ts";
 import { isTranscription, serveTranscription, type Transcript, type TranscriptionRequest } from "./transcription.ts";
 import { checkHistory, type ModelRequest, need, Rejection, type Wire, type WireEvent } from "./wire.ts";
 
+const tokensPerImage = 1500;
 const tokensIn = (text: string) => Math.ceil(Buffer.byteLength(text) / 4);
 const serialise = ({ name, data }: WireEvent) =>
   `${name ? `event: ${name}\n` : ""}data: ${typeof data === "string" ? data : JSON.stringify(data)}\n\n`;
@@ -20,12 +22,15 @@ export class ScriptedModel {
   window = 200_000;
   readonly loaded = new Set<string>();
   readonly requests: ModelRequest[] = [];
+  /** Requests for a summary, which come whenever they like. Their script is that of `scribe`. */
+  readonly summaries: ModelRequest[] = [];
   /** Why requests were refused as malformed. A test that leaves any here fails. */
   readonly rejections: string[] = [];
   /** Answers when no script has a reply left. */
   otherwise: Responder = ({ agent }) => {
     throw new Rejection(`No reply is scripted for @${agent}.`);
   };
+  summarises: Responder = { text: "Earlier, they talked." };
   keepsRequests = true;
   /** Replies to the next recordings, in order, and the recordings that came. */
   readonly transcripts: Transcript[] = [];
@@ -103,10 +108,13 @@ export class ScriptedModel {
 
     try {
       const request = this.#read(wire, body, { path, raw, headers });
-      if (this.keepsRequests) this.requests.push(request);
+      const isSummary = request.agent === "scribe";
+      if (this.keepsRequests) (isSummary ? this.summaries : this.requests).push(request);
       this.#events.emit("request");
       const task = /\b[A-Z][A-Z0-9]+-\d+(?=: )/.exec(request.messages[0].text)?.[0];
-      const responder = this.#scripts.get(task)?.shift() ?? this.#scripts.get(request.agent)?.shift() ?? this.otherwise;
+      const scripted =
+        this.#scripts.get(isSummary ? "scribe" : task)?.shift() ?? this.#scripts.get(request.agent)?.shift();
+      const responder = scripted ?? (isSummary ? this.summarises : this.otherwise);
       const reply = typeof responder === "function" ? await responder(request) : responder;
       const { refusal } = reply;
       if (refusal)
@@ -126,11 +134,27 @@ export class ScriptedModel {
     for (const signature of parsed.messages.flatMap(({ signatures }) => signatures)) {
       need(this.#signatures.get(signature) === wire, "Invalid signature in a thinking block.");
     }
-    const tokens = tokensIn(raw) + (parsed.maxOutputTokens ?? 0);
+    const images = imagesOf(body);
+    const inputTokens = images.reduce(
+      (sum, image) => sum + tokensPerImage - Math.floor(image.length / 3),
+      tokensIn(raw),
+    );
+    const tokens = inputTokens + (parsed.maxOutputTokens ?? 0);
     need(tokens <= this.window, wire.overflow(tokens, this.window));
     const last = parsed.messages.at(-1);
-    const agent = /You are @([\w-]+)/.exec(parsed.system)?.[1] ?? "";
-    return { ...parsed, agent, heard: last.text, results: last.results.map(({ text }) => text), raw, headers };
+    const agent = parsed.system.includes("running summary")
+      ? "scribe"
+      : (/You are @([\w-]+)/.exec(parsed.system)?.[1] ?? "");
+    return {
+      ...parsed,
+      agent,
+      images,
+      inputTokens,
+      heard: last.text,
+      results: last.results.map(({ text }) => text),
+      raw,
+      headers,
+    };
   }
 
   async #stream(wire: Wire, request: ModelRequest, reply: Reply, response: ServerResponse) {
@@ -145,7 +169,7 @@ export class ScriptedModel {
     request.usage = {
       cacheRead: 0,
       cacheWrite: 0,
-      input: tokensIn(request.raw),
+      input: request.inputTokens,
       output: tokensIn(written),
       ...reply.usage,
     };

@@ -18,6 +18,8 @@ export type ModelRequest = Parsed & {
   /** The last thing said to the model, and the results that it was last given. */
   heard: string;
   results: string[];
+  images: Buffer[];
+  inputTokens: number;
   raw: string;
   headers: IncomingHttpHeaders;
   /** What the provider would bill for it. */

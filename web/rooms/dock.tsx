@@ -1,22 +1,24 @@
-import { X } from "lucide-react";
 import { type CSSProperties, type KeyboardEvent, type PointerEvent, type ReactNode, useRef } from "react";
-import { IconButton } from "../ui/button.tsx";
+import { isCeoStream } from "../api/conversations.ts";
 import { isComposing } from "../ui/form.tsx";
-import { Monogram } from "../ui/monogram.tsx";
 import { useStored } from "../ui/use-stored.ts";
-import { CeoConversation } from "./ceo-conversation.tsx";
+import { DockHeader } from "./dock-header.tsx";
+import { showInDock, type Target } from "./dock-state.ts";
+import { RoomView } from "./room-view.tsx";
+import { useTarget } from "./use-target.ts";
 
 const widths = { least: 340, usual: 440, most: 1100, keyStep: 24 };
 
-/** The CEO, over whatever page is open. On a phone it takes nearly the whole screen. */
-export function Dock({ onClose }: { onClose(): void }): ReactNode {
+/** A conversation, over whatever page is open. On a phone it takes nearly the whole screen. */
+export function Dock({ target }: { target: Target }): ReactNode {
+  const shown = useTarget(target).data;
   const dock = useRef<HTMLElement>(null);
   const [stored, store] = useStored("dock-width");
   const width = Number(stored) || widths.usual;
   const resize = (to: number): void => store(String(Math.round(Math.min(widths.most, Math.max(widths.least, to)))));
 
   function close(): void {
-    onClose();
+    showInDock(null);
     document.getElementById("ceo-monogram")?.focus();
   }
 
@@ -33,7 +35,7 @@ export function Dock({ onClose }: { onClose(): void }): ReactNode {
   return (
     <aside
       ref={dock}
-      aria-label="Chat with the CEO"
+      aria-label={shown ? `Chat with ${isCeoStream(shown) ? "the CEO" : shown.title}` : "Chat"}
       style={{ "--width": `${width}px` } as CSSProperties}
       onKeyDown={(event) => event.key === "Escape" && !isComposing(event) && close()}
       className="absolute inset-y-0 right-0 z-20 flex w-full max-w-full flex-col bg-page shadow-[-12px_0_32px_-12px_#0003] transition-[translate,opacity] duration-150 starting:translate-x-4 starting:opacity-0 md:w-(--width) md:border-l"
@@ -53,13 +55,9 @@ export function Dock({ onClose }: { onClose(): void }): ReactNode {
         onKeyDown={nudge}
         className="absolute -left-1 z-10 h-full w-2 cursor-col-resize touch-none border-0 hover:bg-accent/25 max-md:hidden"
       />
-      <div className="flex h-12 shrink-0 items-center gap-2.5 border-b pr-2 pl-4">
-        <Monogram name="CEO" />
-        <h2 className="flex-1 text-sm font-semibold">CEO</h2>
-        <IconButton icon={X} label="Close the chat" onClick={close} />
-      </div>
+      <DockHeader shown={shown} onClose={close} />
       <div className="min-h-0 flex-1">
-        <CeoConversation />
+        <RoomView target={target} />
       </div>
     </aside>
   );

@@ -1,0 +1,175 @@
+import { appendEntries, cadre, notice } from "../chat/entries.ts";
+import { hasMemory, recall, saveMemory } from "../knowledge/memory.ts";
+import { appendSummary, readSummary } from "../knowledge/summary.ts";
+import type { Scopes } from "../meter/ledger.ts";
+import type { ActiveModel } from "../models/active-model.ts";
+import { type CallContext, callModel } from "../models/call-model.ts";
+import { ModelFailure } from "../models/failures.ts";
+import { CadreError } from "../protocol/errors.ts";
+import { maskKeys } from "../protocol/keys.ts";
+import type { Conversation } from "../store/generated/client.ts";
+import { unlessAborted } from "../store/patience.ts";
+import type { Store } from "../store/store.ts";
+import { foldable, foldingPrompt, readFolding } from "./folding.ts";
+import { charsOf, type Histories, type History, type Logged } from "./history.ts";
+import { outputTokensFor, promptBytesFor, shorten, type Tuning } from "./sizing.ts";
+
+/** `roomBytes` is what a prompt has for history. The calls are charged to `scopes`. */
+export type Job = { conversation: Conversation; model: ActiveModel; tuning: Tuning; scopes: Scopes; roomBytes: number };
+
+/** Shares of the room for history. Folding seldom and in large steps keeps the prompt cached in between. */
+const share = { crowded: 0.75, kept: 0.25 };
+
+const ignore = (): void => {};
+const silent = {
+  onText: ignore,
+  onReasoning: ignore,
+  onToolInput: ignore,
+  onBudgetWait: ignore,
+  onRetry: async () => {},
+};
+
+/** Folds older exchanges into a summary and long-term memory. It only ever adds, so a failure or a crash loses nothing. */
+export class Compactor {
+  readonly #ctx: CallContext & { store: Store; histories: Histories };
+  readonly #atWork = new Map<string, Promise<boolean>>();
+  /** The request under which each conversation last failed. It is not tried again until the next. */
+  readonly #failedUnder = new Map<string, string>();
+  readonly #closing = new AbortController();
+
+  constructor(ctx: CallContext & { store: Store; histories: Histories }) {
+    this.#ctx = ctx;
+  }
+
+  isAtWork(conversationId: string): boolean {
+    return this.#atWork.has(conversationId);
+  }
+
+  /** Starts in the background if history is nearing its room. */
+  keepUp(job: Job, usedBytes: number): void {
+    const { id } = job.conversation;
+    if (
+      usedBytes <= job.roomBytes * share.crowded ||
+      this.isAtWork(id) ||
+      this.#failedUnder.get(id) === job.scopes.requestId
+    )
+      return;
+    const keepBytes = job.roomBytes * share.kept;
+    this.#run(job, keepBytes, keepBytes).catch((error) => this.#report(job, error));
+  }
+
+  /** For a turn whose prompt was refused as too long. If this fails, the turn goes on with history left out. */
+  async makeRoom(job: Job, signal: AbortSignal): Promise<void> {
+    await unlessAborted(
+      this.#run(job, job.roomBytes * share.kept, 0).catch((error) => this.#report(job, error)),
+      signal,
+    );
+  }
+
+  /** Folds all but the last exchange, and says whether there was anything to fold. */
+  compactNow(job: Job): Promise<boolean> {
+    return this.#run(job, 0, 0);
+  }
+
+  async close(): Promise<void> {
+    this.#closing.abort(
+      new CadreError("conflict", "Cadre is stopping. Nothing is lost; compact again once it is back."),
+    );
+    await Promise.allSettled(this.#atWork.values());
+  }
+
+  /** One at a time for each conversation. */
+  #run(job: Job, keepBytes: number, leastBytes: number): Promise<boolean> {
+    const { id } = job.conversation;
+    const running = Promise.allSettled([this.#atWork.get(id)])
+      .then(() => this.#fold(job, keepBytes, leastBytes))
+      .finally(() => {
+        if (this.#atWork.get(id) === running) this.#atWork.delete(id);
+        this.#announce(job);
+      });
+    this.#atWork.set(id, running);
+    return running;
+  }
+
+  async #fold(job: Job, keepBytes: number, leastBytes: number): Promise<boolean> {
+    const load = (): Promise<History> => this.#ctx.histories.load(job.conversation);
+    let history = await load();
+    let entries = foldable(history, keepBytes, job.roomBytes);
+    if (entries.length === 0 || charsOf(entries) < leastBytes) return false;
+    this.#announce(job);
+
+    const tuning = { ...job.tuning };
+    for (let isShortened = false; entries.length > 0; ) {
+      try {
+        await this.#foldOldest({ ...job, tuning }, history, entries);
+      } catch (error) {
+        if (isShortened || !(error instanceof ModelFailure && error.remedy === "shorten")) throw error;
+        shorten(tuning, job.model, {
+          bytes: Math.min(charsOf(entries), promptBytesFor(job.model, tuning)),
+          leastBytes: 3000,
+        });
+        isShortened = true;
+      }
+      history = await load();
+      entries = entries.filter(({ seq }) => seq > (history.summary?.covers ?? 0));
+    }
+    this.#failedUnder.delete(job.conversation.id);
+    return true;
+  }
+
+  async #foldOldest(
+    { conversation, model, tuning, scopes, roomBytes }: Job,
+    history: History,
+    entries: Logged[],
+  ): Promise<void> {
+    const { store } = this.#ctx;
+    const prompt = foldingPrompt({
+      entries,
+      summary: history.summary?.text,
+      memories: await recall(store, conversation),
+      isRun: !hasMemory(conversation),
+      maxBytes: promptBytesFor(model, tuning),
+      roomBytes,
+    });
+    const outputTokens = outputTokensFor(model, tuning, prompt.bytes);
+    const call = { model, prompt, outputTokens, scopes, signal: this.#closing.signal };
+    const { parts, cutShort, settled } = await callModel(this.#ctx, {
+      ...call,
+      reasoning: false,
+      lane: "run",
+      listener: silent,
+    });
+    await settled;
+    const { summary, memories } = readFolding(
+      maskKeys(parts.map((part) => (part.type === "text" ? part.text : "")).join("")),
+    );
+    if (!summary || cutShort)
+      throw new CadreError("provider_failed", `The model's summary was ${cutShort ? "cut off" : "empty"}.`);
+
+    await store.write(async (tx) => {
+      // A person has edited the summary meanwhile. Theirs stands, and this part is folded into it afresh.
+      if ((await readSummary(tx.db, conversation.id))?.seq !== history.summary?.seq) return;
+      await appendSummary(tx, conversation, { author: cadre, text: summary, covers: prompt.covers });
+      for (const text of hasMemory(conversation) ? memories : []) await saveMemory(tx, conversation, text);
+    });
+  }
+
+  /** People are told once, however often it then fails. */
+  async #report({ conversation: { id }, scopes }: Job, error: unknown): Promise<void> {
+    const { store, log } = this.#ctx;
+    if (this.#closing.signal.aborted) return;
+    if (!(error instanceof CadreError)) log.error({ err: error }, "compaction failed");
+    const isKnown = this.#failedUnder.has(id);
+    this.#failedUnder.set(id, scopes.requestId);
+    if (isKnown) return;
+    const reason = error instanceof CadreError ? error.message : "The hub's log has the cause.";
+    const text = `Older messages could not be compacted. Nothing is lost, and it is tried again with the next message. ${reason}`;
+    await store
+      .write((tx) => appendEntries(tx, id, [notice("error", "compaction_failed", text)]))
+      .catch((err) => log.error({ err }, "could not report a failed compaction"));
+  }
+
+  #announce({ conversation: { id, audience } }: Job): void {
+    this.#ctx.store.announce({ type: "changed", resource: "context", id, audience });
+  }
+}

@@ -1,0 +1,158 @@
+import { currentActor } from "../access/people.ts";
+import { needsApproval } from "../chat/approvals.ts";
+import type { Draft } from "../chat/entries.ts";
+import type { Wait } from "../chat/waits.ts";
+import type { ToolOutcome } from "../protocol/chat.ts";
+import { CadreError, type ErrorCode } from "../protocol/errors.ts";
+import { maskKeys } from "../protocol/keys.ts";
+import { unlessAborted } from "../store/patience.ts";
+import { clip } from "../store/text.ts";
+import { readAttachment } from "./attachments.ts";
+import { type Checked, isFailure, type Runnable, takeUnmasked } from "./calls.ts";
+import { waitsFor } from "./endings.ts";
+import { askedOf, type Logged } from "./history.ts";
+import { interruptedResult } from "./passages.ts";
+import { type Ending, record } from "./record.ts";
+import type { Call } from "./step.ts";
+import type { ToolContext, ToolResult } from "./tool.ts";
+import type { Turn } from "./turn.ts";
+
+/** No agent can work round these, so they end the turn and go to the person. */
+const forThePerson: ErrorCode[] = ["sandbox_unavailable", "hours_spent"];
+
+/** How long a tool gets to wind up after Stop before the turn lets go of it. */
+const graceMs = 5000;
+
+/** What a step's calls share. `entries` is the log as the model saw it. */
+export type Round = { entries: Logged[]; resultBytes: number; afterFailure: boolean };
+
+type Answer = { draft: Draft; outcome?: ToolResult["outcome"]; fatal?: CadreError };
+
+type Asking = Pick<Wait, "ask" | "text">;
+
+function resultDraft(turn: Turn, call: Call, outcome: ToolOutcome, result: ToolResult): Draft {
+  const { text, commit, hasFullOutput, attachments, suggestions } = result;
+  const tool = { phase: "result" as const, id: call.id, name: call.name, outcome, hasFullOutput };
+  return { type: "tool", author: turn.author, text, commit, attachments, suggestions, tool };
+}
+
+/**
+ * Runs a step's calls and records each result as it comes. Calls that only read run together; the others
+ * keep the order in which the model wrote them. Returns an ending if one of them ends the turn or asks a person.
+ */
+export async function runCalls(turn: Turn, calls: Checked[], round: Round): Promise<Ending | undefined> {
+  const waiting = [...calls];
+  let { afterFailure } = round;
+  let hasSuggested = false;
+  const skipRest = (text: string): Draft[] =>
+    waiting.splice(0).map(({ call }) => resultDraft(turn, call, "interrupted", { text }));
+
+  for (let next = waiting[0]; next; next = waiting[0]) {
+    if (turn.controls.signal.aborted) {
+      await record(turn, skipRest(interruptedResult));
+      break;
+    }
+    const asking = next.tool && (await whatToAsk(turn, next, round.entries));
+    if (asking)
+      return waitsFor(turn, {
+        ...asking,
+        author: turn.author,
+        calls: waiting.map(({ call: { id, name } }) => ({ id, name })),
+      });
+
+    const firstChange = waiting.findIndex(({ tool }) => tool?.effect !== "reads");
+    const batch = waiting.splice(0, firstChange < 0 ? waiting.length : Math.max(1, firstChange));
+    const answers = await Promise.all(batch.map((checked) => answer(turn, checked, { ...round, afterFailure })));
+    const drafts = answers.map(({ draft }) => draft);
+    afterFailure ||= drafts.some(isFailure);
+    hasSuggested ||= drafts.some(({ suggestions }) => suggestions);
+
+    const outcome = answers.find((answered) => answered.outcome)?.outcome;
+    if (outcome) return { status: "done", outcome, drafts: [...drafts, ...skipRest("Not run: the turn had ended.")] };
+    // Suggested replies are an agent's last word, unless it has a failure to hear of.
+    if (hasSuggested && !afterFailure && waiting.length === 0) return { status: "done", drafts };
+    const fatal = answers.find((answered) => answered.fatal)?.fatal;
+    await record(turn, fatal ? [...drafts, ...skipRest("Not run: an earlier call failed.")] : drafts);
+    if (fatal) throw fatal;
+  }
+  turn.doing("");
+  return undefined;
+}
+
+const sentWith = (turn: Turn, entries: Logged[]): ToolContext["sent"] =>
+  askedOf(entries, turn.ref.id, turn.seat === "run").flatMap(({ attachments }) => attachments ?? []);
+
+/** The card that must be answered before this call has a result, if any must. */
+async function whatToAsk(turn: Turn, { call, tool, input }: Runnable, entries: Logged[]): Promise<Asking | undefined> {
+  if (tool.effect === "asks") {
+    const questions = tool.questions(input);
+    return { ask: { kind: "question", questions }, text: questions.map(({ text }) => text).join("\n") };
+  }
+  if (!tool.propose) return undefined;
+
+  const { id: turnId } = turn.ref;
+  const sent = sentWith(turn, entries);
+  const hasReadOutsideText = sent.length > 0 || entries.some((entry) => entry.turnId === turnId && entry.attachments);
+  const { kind, sentence, isRisky, ...shown } = tool.propose(input, {
+    project: turn.project,
+    seat: turn.seat,
+    sent,
+    hasReadOutsideText,
+  });
+  if (
+    !(await needsApproval(turn.ctx.store.read, { turnId, callId: call.id, kind, isRisky, inRun: turn.seat === "run" }))
+  )
+    return undefined;
+  return { ask: { kind: "approval", callKind: kind, tool: tool.name, input, ...shown }, text: sentence };
+}
+
+async function answer(turn: Turn, checked: Checked, { entries, resultBytes, afterFailure }: Round): Promise<Answer> {
+  const { ctx, ref, seat, project, author, stage } = turn;
+  const { signal } = turn.controls;
+  const { call, tool } = checked;
+  if (!tool) return { draft: resultDraft(turn, call, checked.outcome, { text: checked.problem }) };
+  if (tool.effect === "asks") throw new Error("A question is answered by its card");
+
+  turn.doing(checked.label);
+  try {
+    const running = tool.run(
+      {
+        ...{
+          store: ctx.store,
+          vault: ctx.vault,
+          files: ctx.files,
+          hours: ctx.hours,
+          repositories: ctx.repositories,
+          dataDir: ctx.dataDir,
+        },
+        ...{ seat, project, signal, resultBytes, afterFailure },
+        actor: await currentActor(ctx.store.read, ref.actorId),
+        origin: { conversationId: ref.conversationId, callId: call.id, cause: ref, author },
+        sent: sentWith(turn, entries),
+        checkout: (of) => turn.checkout(of),
+        readAttachment: (file) => readAttachment(turn, file),
+        print: (text) => stage.print(call.id, text),
+      },
+      await takeUnmasked(turn, checked),
+    );
+    // A tool that was let go may yet come by a sandbox, which nobody else would give back.
+    running.finally(() => signal.aborted && turn.releaseSandbox()).catch(() => {});
+    const returned = await unlessAborted(running, signal, graceMs);
+    const result = typeof returned === "string" ? { text: returned } : returned;
+    const text = clip(maskKeys(result.text), resultBytes);
+    return {
+      draft: resultDraft(turn, call, result.failed ? "error" : "ok", { ...result, text }),
+      outcome: result.outcome,
+    };
+  } catch (error) {
+    if (signal.aborted) return { draft: resultDraft(turn, call, "interrupted", { text: interruptedResult }) };
+    if (!(error instanceof CadreError)) {
+      ctx.log.error({ err: error, tool: call.name }, "a tool failed");
+      return {
+        draft: resultDraft(turn, call, "error", { text: "The tool failed inside Cadre. The hub's log has the cause." }),
+      };
+    }
+    const draft = resultDraft(turn, call, "error", { text: maskKeys(error.message) });
+    return { draft, fatal: forThePerson.includes(error.code) ? error : undefined };
+  }
+}

@@ -1,0 +1,119 @@
+import { Check, CircleSlash } from "lucide-react";
+import { type ReactNode, useState } from "react";
+import type { CallKind, Decision } from "../../src/protocol/cards.ts";
+import { useMe } from "../api/queries.ts";
+import { Pre } from "../markdown/code.tsx";
+import { Button } from "../ui/button.tsx";
+import { when } from "../ui/format.ts";
+import { AutoWarning } from "./auto-warning.tsx";
+import { setBrowserApprovals } from "./browser-approvals.ts";
+import type { CardProps } from "./card-props.ts";
+
+const kinds: Record<CallKind, string> = {
+  commands: "commands",
+  files: "file changes",
+  tasks: "tasks",
+  projects: "new projects",
+  memory: "memories",
+};
+
+/** Characters that hide or reorder text are spelt out, so that what is read is what runs. */
+const spelt = (text: string): string =>
+  text.replace(/(?![\n\t])[\p{Cc}\p{Cf}\p{Zl}\p{Zp}]/gu, (mark) => `\\u{${mark.codePointAt(0)?.toString(16)}}`);
+
+const box = "rounded-lg border bg-panel px-3 py-2 whitespace-pre-wrap! wrap-anywhere";
+
+export function ApprovalCard({
+  card,
+  sentence,
+  outcome,
+  answer,
+  canWrite,
+}: CardProps<"approval"> & { sentence: string }): ReactNode {
+  const isMine = useMe().data?.id === card.personId;
+  const [isWarning, setWarning] = useState(false);
+  const decide = (decision: Decision): void => answer.mutate({ decision });
+  const disabled = answer.isPending || answer.isSuccess;
+  const wider = (label: string, onClick: () => void): ReactNode => (
+    <button type="button" disabled={disabled} onClick={onClick} className="link py-0.5 text-left text-xs">
+      {label}
+    </button>
+  );
+
+  return (
+    <>
+      <div>
+        <h3 className="text-base font-medium wrap-anywhere">{spelt(sentence)}</h3>
+        {card.consequence && !outcome && <p className="mt-0.5 text-muted">{card.consequence}</p>}
+      </div>
+      {card.command && (
+        <Pre className={`${box} text-ink ${outcome ? "max-h-32" : ""}`}>{`$ ${spelt(card.command)}`}</Pre>
+      )}
+      <details className="text-muted">
+        <summary className="w-fit rounded-sm text-xs hover:text-ink">View details</summary>
+        <Pre className={`${box} mt-2 max-h-72`}>{`${card.tool} ${spelt(JSON.stringify(card.input, null, 2))}`}</Pre>
+      </details>
+      {outcome ? (
+        <Verdict outcome={outcome} kind={kinds[card.callKind]} />
+      ) : !isMine || !canWrite ? (
+        <p className="text-muted">Waiting for the person who asked to decide.</p>
+      ) : (
+        <>
+          <div className="flex flex-wrap items-center gap-2">
+            <Button look="primary" disabled={disabled} onClick={() => decide("once")}>
+              {card.action}
+            </Button>
+            <Button disabled={disabled} onClick={() => decide("refuse")}>
+              Refuse
+            </Button>
+            <span className="ml-auto text-xs text-muted">Expires {when(card.expiresAt)}</span>
+          </div>
+          <div className="flex flex-wrap gap-x-4 gap-y-0.5 border-t pt-2.5">
+            {wider(`Allow ${kinds[card.callKind]} this turn`, () => decide("kind"))}
+            {wider("Allow everything this turn", () => decide("turn"))}
+            {wider("Always allow, until the browser closes", () => setWarning(true))}
+          </div>
+        </>
+      )}
+      {isWarning && (
+        <AutoWarning
+          onClose={() => setWarning(false)}
+          onConfirm={() => {
+            setBrowserApprovals("auto");
+            decide("turn");
+          }}
+        />
+      )}
+    </>
+  );
+}
+
+function Verdict({
+  outcome: { outcome, decision },
+  kind,
+}: {
+  outcome: NonNullable<CardProps<"approval">["outcome"]>;
+  kind: string;
+}): ReactNode {
+  const words = {
+    allowed:
+      decision === "turn"
+        ? "Allowed, with everything else in that turn"
+        : decision === "kind"
+          ? `Allowed, with all ${kind} in that turn`
+          : "Allowed once",
+    answered: "Answered",
+    refused: "Refused",
+    expired: "Expired, so it was not done",
+    superseded: "Refused by a new message",
+    stopped: "Stopped, so it was not done",
+  };
+  const Icon = outcome === "allowed" ? Check : CircleSlash;
+  return (
+    <p
+      className={`flex items-center gap-1.5 text-xs font-medium ${outcome === "allowed" ? "text-good" : "text-muted"}`}
+    >
+      <Icon size={14} /> {words[outcome]}
+    </p>
+  );
+}

@@ -1,0 +1,198 @@
+import { Maximize2, Minimize2, Paperclip, Square } from "lucide-react";
+import {
+  type ClipboardEvent,
+  type KeyboardEvent,
+  type ReactNode,
+  type RefObject,
+  useEffect,
+  useLayoutEffect,
+  useRef,
+  useState,
+} from "react";
+import { type FoundKey, findKeys } from "../../src/protocol/keys.ts";
+import { useAction, useAgentsOf } from "../api/queries.ts";
+import { ApprovalsMenu } from "../cards/approvals-menu.tsx";
+import type { Shown } from "../chat/conversation-context.ts";
+import type { Outgoing } from "../chat/conversation-state.ts";
+import { ContextGauge } from "../memory/context-gauge.tsx";
+import { IconButton } from "../ui/button.tsx";
+import { isComposing } from "../ui/form.tsx";
+import { useDraft } from "./drafts.ts";
+import { KeyWarning } from "./key-warning.tsx";
+import { SendButton } from "./send-button.tsx";
+import { attach, pickedFrom, setStaged, useStagedFiles } from "./staged-files.ts";
+import { StagedList } from "./staged-list.tsx";
+import { useMentions } from "./use-mentions.tsx";
+
+type Props = {
+  conversation: Shown;
+  box: RefObject<HTMLTextAreaElement | null>;
+  label: string;
+  autoFocus?: boolean;
+  isWorking: boolean;
+  isStopping: boolean;
+  footnote?: ReactNode;
+  onSend(message: Outgoing): void;
+  onStop(): Promise<void>;
+};
+
+/** An on-screen keyboard has no Shift+Enter, and covers what the person came to read. */
+const isTouchScreen = (): boolean => matchMedia("(pointer: coarse)").matches;
+
+export function Composer({
+  conversation,
+  box,
+  label,
+  autoFocus,
+  isWorking,
+  isStopping,
+  footnote,
+  onSend,
+  onStop,
+}: Props): ReactNode {
+  const { id, kind } = conversation;
+  const [draft, setDraft] = useDraft(id);
+  const { files, uploads } = useStagedFiles(id);
+  const [isExpanded, setExpanded] = useState(false);
+  const [warning, setWarning] = useState<{ found: FoundKey; draft: string; cutsIn: boolean }>();
+  const picker = useRef<HTMLInputElement>(null);
+  const agents = useAgentsOf(conversation);
+  const mentions = useMentions(kind === "room" ? agents : [], box, draft, setDraft);
+  const stop = useAction(onStop);
+  const isUploading = uploads.some(({ error }) => !error);
+  const canSend = Boolean(draft.trim() || files.length > 0) && !isUploading;
+
+  useEffect(() => {
+    if (autoFocus && !isTouchScreen()) box.current?.focus();
+  }, [autoFocus, box]);
+
+  // biome-ignore lint/correctness/useExhaustiveDependencies: the height follows the text
+  useLayoutEffect(() => {
+    if (!box.current) return;
+    box.current.style.height = "auto";
+    if (draft) box.current.style.height = `${box.current.scrollHeight}px`;
+  }, [draft, isExpanded]);
+
+  function send(cutsIn: boolean, evenWithKey = false): void {
+    if (!canSend) return;
+    const [found] = evenWithKey ? [] : findKeys(draft);
+    setWarning(found && { found, draft, cutsIn });
+    if (found) return;
+    onSend({ text: draft.trim(), files, delivery: cutsIn ? "interrupt" : undefined });
+    setDraft("");
+    setStaged(id, []);
+    for (const refused of uploads) refused.cancel();
+    setExpanded(false);
+    box.current?.focus();
+  }
+
+  function selectKey({ index, value }: FoundKey): void {
+    setWarning(undefined);
+    box.current?.focus();
+    box.current?.setSelectionRange(index, index + value.length);
+  }
+
+  function onKeyDown(event: KeyboardEvent): void {
+    if (mentions.onKeyDown(event)) return;
+    const cutsIn = event.metaKey || event.ctrlKey;
+    if (event.key !== "Enter" || event.shiftKey || isComposing(event) || (isTouchScreen() && !cutsIn)) return;
+    event.preventDefault();
+    send(cutsIn);
+  }
+
+  function onPaste(event: ClipboardEvent): void {
+    const { files: pasted, types } = event.clipboardData;
+    // Office programs put a picture of the selection beside its text, and the text is what was meant.
+    if (pasted.length === 0 || (types.includes("text/plain") && types.includes("text/html"))) return;
+    event.preventDefault();
+    attach(id, pickedFrom(pasted));
+  }
+
+  return (
+    <>
+      {warning?.draft === draft && (
+        <KeyWarning
+          found={warning.found}
+          onEdit={() => selectKey(warning.found)}
+          onSend={() => send(warning.cutsIn, true)}
+        />
+      )}
+      <div className="relative flex flex-col rounded-2xl border border-edge bg-raised p-1.5 shadow-xs has-[textarea:focus]:border-accent">
+        {mentions.picker}
+        <StagedList
+          files={files}
+          uploads={uploads}
+          onRemove={(file) =>
+            setStaged(
+              id,
+              files.filter((other) => other !== file),
+            )
+          }
+        />
+        <textarea
+          ref={box}
+          rows={1}
+          aria-label={label}
+          placeholder={label}
+          value={draft}
+          onChange={({ target }) => setDraft(target.value)}
+          onKeyDown={onKeyDown}
+          onPaste={onPaste}
+          className={`resize-none px-2 py-1.5 outline-none placeholder:text-muted ${isExpanded ? "max-h-[55dvh] min-h-[55dvh]" : "max-h-52"}`}
+          {...mentions.props}
+        />
+        <div className="flex items-center gap-0.5">
+          <input
+            ref={picker}
+            type="file"
+            multiple
+            hidden
+            onChange={({ target }) => {
+              attach(id, pickedFrom(target.files));
+              target.value = "";
+            }}
+          />
+          <IconButton
+            icon={Paperclip}
+            label="Attach files"
+            onClick={() => picker.current?.click()}
+            className="[&>svg]:size-4"
+          />
+          <ApprovalsMenu conversationId={id} isRun={kind === "run"} />
+          <ContextGauge conversationId={id} hasMemory={kind !== "run"} isWorking={isWorking} />
+          <span className="flex-1" />
+          <IconButton
+            icon={isExpanded ? Minimize2 : Maximize2}
+            label={isExpanded ? "Shrink the message box" : "Expand the message box"}
+            onClick={() => {
+              setExpanded(!isExpanded);
+              box.current?.focus();
+            }}
+            className="[&>svg]:size-3.5"
+          />
+          {isWorking && (
+            <IconButton
+              icon={Square}
+              look="plain"
+              label="Stop"
+              disabled={isStopping}
+              onClick={() => {
+                stop.mutate();
+                if (!isTouchScreen()) box.current?.focus();
+              }}
+              className="mr-1 [&>svg]:size-3 [&>svg]:fill-current"
+            />
+          )}
+          <SendButton
+            disabled={!canSend}
+            whileWorking={isWorking ? (kind === "run" ? "Steer" : "Queue") : undefined}
+            onSend={send}
+          />
+        </div>
+      </div>
+      <p className="min-h-4 truncate py-1.5 text-center text-xs text-muted">
+        {isUploading ? "You can send once the files are uploaded." : (isWorking && stop.error?.message) || footnote}
+      </p>
+    </>
+  );
+}

@@ -1,0 +1,13 @@
+import { readStored, useIsStored, useStored, writeStored } from "../ui/use-stored.ts";
+
+const keyOf = (conversationId: string): string => `draft:${conversationId}`;
+
+export const useDraft = (conversationId: string): [string, (text: string) => void] => useStored(keyOf(conversationId));
+
+export const useHasDraft = (conversationId: string): boolean => useIsStored(keyOf(conversationId));
+
+/** Never replaces what the person has already typed. */
+export function addToDraft(conversationId: string, text: string): void {
+  const typed = readStored(keyOf(conversationId));
+  writeStored(keyOf(conversationId), /\S$/.test(typed) ? `${typed}\n${text}` : typed + text);
+}

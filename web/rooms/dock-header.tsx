@@ -1,0 +1,33 @@
+import { Plus, Settings2, X } from "lucide-react";
+import { type ReactNode, useState } from "react";
+import type { Conversation } from "../../src/protocol/chat.ts";
+import { useProjects } from "../api/queries.ts";
+import { QueueCount } from "../chat/queue-count.tsx";
+import { usePlace } from "../shell/use-place.ts";
+import { IconButton } from "../ui/button.tsx";
+import { RoomDialog } from "./room-dialog.tsx";
+import { RoomSwitcher } from "./room-switcher.tsx";
+
+export function DockHeader({ shown, onClose }: { shown?: Conversation; onClose(): void }): ReactNode {
+  const [dialog, setDialog] = useState<"new" | "settings">();
+  const { projectKey } = usePlace();
+  const projects = useProjects().data?.filter(({ key }) => key !== "HQ") ?? [];
+  const own = projects.find(({ key }) => key === shown?.project);
+  const current =
+    projects.find(({ key }) => key === projectKey) ?? own ?? (projects.length === 1 ? projects[0] : undefined);
+  const dismiss = (): void => setDialog(undefined);
+  return (
+    <div className="relative flex h-12 shrink-0 items-center gap-0.5 border-b pr-2 pl-3">
+      <RoomSwitcher shown={shown} project={current} />
+      {current && <IconButton icon={Plus} label="New room" onClick={() => setDialog("new")} />}
+      <span className="flex-1" />
+      {shown && <QueueCount conversationId={shown.id} />}
+      {shown?.kind === "room" && !shown.closed && (
+        <IconButton icon={Settings2} label="Room settings" onClick={() => setDialog("settings")} />
+      )}
+      <IconButton icon={X} label="Close the chat" onClick={onClose} />
+      {dialog === "new" && current && <RoomDialog project={current} onClose={dismiss} />}
+      {dialog === "settings" && own && <RoomDialog project={own} room={shown} onClose={dismiss} />}
+    </div>
+  );
+}

@@ -1,0 +1,43 @@
+import type { ReactNode } from "react";
+import type { Conversation } from "../../src/protocol/chat.ts";
+import { engineFacts } from "../../src/protocol/engines.ts";
+import { isCeoStream } from "../api/conversations.ts";
+import { useProviders, useSandbox } from "../api/queries.ts";
+import { ConversationView } from "../chat/conversation-view.tsx";
+import { Loaded } from "../ui/states.tsx";
+import { useTitle } from "../ui/use-title.ts";
+import { ceoTarget, type Target } from "./dock-state.ts";
+import { useTarget } from "./use-target.ts";
+import { Welcome } from "./welcome.tsx";
+
+function promptOf(conversation: Conversation): string {
+  return `Message ${isCeoStream(conversation) ? "the CEO" : conversation.title}`;
+}
+
+/** A stream or a room, wherever it is shown. */
+export function RoomView({ target, footnote }: { target: Target; footnote?: string }): ReactNode {
+  return (
+    <Loaded query={useTarget(target)}>
+      {(conversation) => (
+        <ConversationView
+          key={conversation.id}
+          conversation={conversation}
+          prompt={promptOf(conversation)}
+          autoFocus
+          footnote={footnote}
+          welcome={(draft) => <Welcome conversation={conversation} onPick={draft} />}
+        />
+      )}
+    </Loaded>
+  );
+}
+
+export function CeoPage(): ReactNode {
+  useTitle("CEO");
+  const model = useProviders().data?.find(({ defaultModel }) => defaultModel)?.defaultModel;
+  const engine = useSandbox().data?.engine;
+  const footnote = [model, engine && `${engineFacts[engine].name} sandbox: ${engineFacts[engine].inShort}`]
+    .filter(Boolean)
+    .join(" · ");
+  return <RoomView target={ceoTarget} footnote={footnote} />;
+}

@@ -1,0 +1,112 @@
+import { Trash2 } from "lucide-react";
+import { type ReactNode, useState } from "react";
+import type { Approvals } from "../../src/protocol/cards.ts";
+import { hiddenKey } from "../../src/protocol/keys.ts";
+import { api } from "../api/client.ts";
+import { useAction, useApprovals, useList } from "../api/queries.ts";
+import { AutoWarning } from "../cards/auto-warning.tsx";
+import { setBrowserApprovals } from "../cards/browser-approvals.ts";
+import { Button, IconButton } from "../ui/button.tsx";
+import { Field, Form, Saved, SelectField } from "../ui/form.tsx";
+import { Loaded } from "../ui/states.tsx";
+import { PushSettings } from "./push-settings.tsx";
+import { Section } from "./section.tsx";
+
+export function ChatSettings(): ReactNode {
+  return (
+    <>
+      <Section
+        title="Approvals"
+        about="Whether agents in chat ask before they run a command, file a task or save a memory. A conversation can have its own choice, under its message box."
+      >
+        <Loaded query={useApprovals()}>{(approvals) => <ApprovalsForm approvals={approvals} />}</Loaded>
+      </Section>
+      <PushSettings />
+      <HiddenKeys />
+    </>
+  );
+}
+
+function ApprovalsForm({ approvals }: { approvals: Approvals }): ReactNode {
+  const [unconfirmed, setUnconfirmed] = useState<Partial<Approvals>>();
+  const save = useAction(async (change: Partial<Approvals>) => {
+    await api("PUT", "/approvals", change);
+    if (change.mode) setBrowserApprovals(undefined);
+  }, "person");
+
+  function submit(fields: Record<string, string>): void {
+    const mode = fields.mode === approvals.mode ? undefined : (fields.mode as Approvals["mode"]);
+    (mode === "auto" ? setUnconfirmed : save.mutate)({ mode, expirySeconds: Math.ceil(Number(fields.minutes) * 60) });
+  }
+
+  return (
+    <>
+      <Form
+        onSubmit={submit}
+        error={save.error}
+        actions={
+          <>
+            <Button type="submit" look="primary" busy={save.isPending}>
+              Save
+            </Button>
+            <Saved when={save.isSuccess} />
+          </>
+        }
+      >
+        <div key={approvals.mode} className="grid gap-3 sm:grid-cols-2">
+          <SelectField label="My default" name="mode" defaultValue={approvals.mode}>
+            <option value="auto">Auto: act without asking</option>
+            <option value="manual">Manual: ask first</option>
+          </SelectField>
+          <Field
+            label="A card expires after"
+            hint="minutes"
+            name="minutes"
+            type="number"
+            min={0.01}
+            max={43_200}
+            step="any"
+            required
+            defaultValue={approvals.expirySeconds / 60}
+          />
+        </div>
+      </Form>
+      {unconfirmed && (
+        <AutoWarning onConfirm={() => save.mutate(unconfirmed)} onClose={() => setUnconfirmed(undefined)} />
+      )}
+    </>
+  );
+}
+
+function HiddenKeys(): ReactNode {
+  const keys = useList<{ name: string }>("/hidden-keys", ["person"]);
+  const remove = useAction((name: string) => api("DELETE", `/hidden-keys/${name}`), "person");
+  return (
+    <Section
+      title="Keys typed into chat"
+      about={`They are kept in the vault under these names. Everywhere else they show as ${hiddenKey}.`}
+    >
+      <Loaded query={keys}>
+        {(items) =>
+          items.length === 0 ? (
+            <p className="text-sm text-muted">You have sent none.</p>
+          ) : (
+            <ul className="divide-y rounded-lg border">
+              {items.map(({ name }) => (
+                <li key={name} className="flex items-center justify-between py-1 pr-1 pl-3 font-mono text-sm">
+                  {name}
+                  <IconButton
+                    icon={Trash2}
+                    label={`Delete ${name}`}
+                    onClick={() => confirm(`Delete ${name} for good?`) && remove.mutate(name)}
+                    className="[&>svg]:size-3.5"
+                  />
+                </li>
+              ))}
+            </ul>
+          )
+        }
+      </Loaded>
+    </Section>
+  );
+}
