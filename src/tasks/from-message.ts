@@ -33,7 +33,7 @@ export async function draftTask(store: Store, actor: Actor, id: string, seq: num
 
   const project = await projectById(store, conversation.projectId);
   const partner = conversation.kind === "room" ? undefined : agentById(project, conversation.agentId);
-  const leadUp = earlier.length > 0 ? `\n\n---\n\nWhat led up to this:\n\n${earlier.map(quote).join("\n>\n")}` : "";
+  const leadUp = earlier.length > 0 ? `\n\nWhat led up to this:\n${earlier.map(quote).join("\n>\n")}` : "";
   // An agent's reply is about whatever the person had attached just before it.
   const withFiles = message.status ? earlier.findLast(({ status }) => !status) : message;
   return {

@@ -1,8 +1,10 @@
 // Measures each target against its floor in one run. `npm run bench -- firstToken` runs only the named parts.
+
 import { cpus } from "node:os";
 import { findChromium, findDocker } from "../support/parts.ts";
 import { firstRequest, firstToken, throughput } from "./chat.ts";
 import { javascript, startAndMemory } from "./footprint.ts";
+import { inTheBrowser, longFirstToken } from "./long-stream.ts";
 import { buildRig, type Figure } from "./rig.ts";
 import { coldTask, commandStep } from "./sandbox.ts";
 import { uploadMemory } from "./upload.ts";
@@ -12,6 +14,8 @@ const parts = [
   [firstToken],
   [throughput],
   [firstRequest],
+  [longFirstToken],
+  [inTheBrowser, noChromium],
   [commandStep, noDocker],
   [coldTask, noDocker],
   [startAndMemory],

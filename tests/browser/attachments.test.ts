@@ -52,7 +52,7 @@ describe.runIf(hasChromium)("attachments and keys", () => {
       },
       [...(await png())],
     );
-    await eventually(async () => (await staged(home).innerText()).match(/\d B/g)?.length).toBe(3);
+    await eventually(async () => (await staged(home).innerText()).match(/\d K?B/g)?.length).toBe(3);
     await home.reload();
     await button(home, "Send").click();
 

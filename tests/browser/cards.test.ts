@@ -2,7 +2,8 @@ import { describe, expect } from "vitest";
 import { callsTool, says } from "../support/model/replies.ts";
 import { createTeam, streamWith } from "../support/rooms.ts";
 import { runs } from "../support/work.ts";
-import { button, dockOf, eventually, hasChromium, say, sees, test } from "./fixtures.ts";
+import { faultsOf } from "./audit.ts";
+import { button, composer, dockOf, eventually, hasChromium, openCard, say, sees, test } from "./fixtures.ts";
 
 const questions = [
   { text: "Which colour?", options: ["Red", "Teal"], recommended: "Teal" },
@@ -119,6 +120,29 @@ describe.runIf(hasChromium)("cards", () => {
     await button(home, "Allow commands this turn").click();
     await sees(home, "Ran 3.");
   });
+
+  test("a busy room, its cards and its menus fit a phone and pass axe", async ({ hub, home, model }) => {
+    await createTeam(hub.api);
+    model.script("qa", [
+      callsTool("ask_user", { questions }, { text: "Ask @designer." }),
+      runs(`echo ${"long".repeat(60)}`),
+    ]);
+    const dock = await openCard(home, hub, "General");
+    await choose(dock, "Manual", "In this conversation");
+    await say(dock, "@qa @designer go");
+    await sees(dock, "Which colour?");
+    await composer(dock).pressSequentially("@");
+    const faults = await faultsOf(home, "question");
+    await composer(dock).fill("@qa run it");
+    await composer(dock).press("Control+Enter");
+    await approval(dock).waitFor();
+    for (const menu of [/Switch room/, "New room", /^Approvals:/, /^Context/, "Memory"]) {
+      await button(dock, menu).click();
+      faults.push(...(await faultsOf(home, String(menu))));
+      if (menu === "New room") await button(home, "Cancel").click();
+    }
+    expect(faults).toEqual([]);
+  }, 120_000);
 
   test("Settings keeps the default and the expiry, and asks before turning Auto on", async ({ hub, home }) => {
     await hub.api.put("/api/approvals", { mode: "manual" });

@@ -1,10 +1,9 @@
-import axe from "axe-core";
 import { describe, expect } from "vitest";
 import { bakeryStory } from "../demo/script.ts";
-import { viewports } from "../support/browser.ts";
 import { hasDocker } from "../support/fixtures.ts";
 import { callsTool, held, says } from "../support/model/replies.ts";
 import { createProject, fileTask, finishes, runs, taskReaches } from "../support/work.ts";
+import { faultsOf } from "./audit.ts";
 import { button, composer, hasChromium, say, sees, signIn, test } from "./fixtures.ts";
 
 describe.runIf(hasChromium)("the pages", () => {
@@ -114,6 +113,7 @@ describe.runIf(hasChromium)("the pages", () => {
     const paths = [
       "/",
       "/projects/WEB",
+      "/settings/chat",
       "/tasks/WEB-1",
       "/tasks/WEB-1?tab=changes",
       "/projects/WEB/files",
@@ -122,19 +122,7 @@ describe.runIf(hasChromium)("the pages", () => {
     ];
     for (const path of paths) {
       await home.goto(hub.url + path, { waitUntil: "networkidle" });
-      await home.evaluate(axe.source);
-      for (const [colorScheme, size] of [
-        ["light", "desktop"],
-        ["dark", "phone"],
-      ]) {
-        await home.emulateMedia({ colorScheme });
-        await home.setViewportSize(viewports[size]);
-        const { violations } = await home.evaluate(() => window.axe.run());
-        const serious = violations.filter(({ impact }) => impact === "serious" || impact === "critical");
-        faults.push(...serious.map(({ id, nodes }) => `${path} ${colorScheme}: ${id} ${nodes[0].html}`));
-        if (await home.getByRole("main").evaluate((main) => main.scrollWidth > main.clientWidth))
-          faults.push(`${path} overflows on a ${size}`);
-      }
+      faults.push(...(await faultsOf(home, path)));
     }
     expect(faults).toEqual([]);
   }, 120_000);

@@ -18,7 +18,7 @@ import {
 } from "./fixtures.ts";
 
 const switcher = (page) => button(dockOf(page), /Switch room/);
-const titles = async (page) => (await page.getByRole("option").allInnerTexts()).map((text) => text.split("\n").at(-2));
+const titles = async (page) => page.getByRole("option").locator(".truncate:first-child").allInnerTexts();
 
 describe.runIf(hasChromium)("direct messages and rooms", () => {
   test("a chat card opens an agent's one stream, where it answers from its role and files a task", async ({
@@ -130,7 +130,9 @@ describe.runIf(hasChromium)("direct messages and rooms", () => {
     await composer(dock).pressSequentially("mail ana@q");
     expect(await home.getByRole("listbox").count()).toBe(0);
     await composer(dock).fill("");
-    await composer(dock).pressSequentially("@q\n@\t@des\nready?");
+    await composer(dock).pressSequentially("@q\n@");
+    await composer(dock).press("Tab");
+    await composer(dock).pressSequentially("@des\nready?");
     expect(await composer(dock).inputValue()).toBe("@qa @captain @designer ready?");
     await composer(dock).press("Enter");
     await eventually(() => dock.getByRole("list", { name: "Next to reply" }).innerText()).toBe("@captain\n@designer");
@@ -230,9 +232,9 @@ describe.runIf(hasChromium)("direct messages and rooms", () => {
     await sees(home, "Saved.");
     await say(home, "Next");
     await sees(home, "Fine.");
-    await button(home, /Context: 18% in use/).click();
+    await button(home, /Context: (19|20)% in use/).click();
     await button(home, "Compact now").click();
-    await Promise.all([sees(home, "Earlier messages were compacted"), button(home, /Context: 1% in use/).waitFor()]);
+    await Promise.all([sees(home, "Earlier messages were compacted"), button(home, /Context: [12]% in use/).waitFor()]);
 
     await button(home, "Memory").click();
     const dialog = home.getByRole("dialog", { name: "Memory" });

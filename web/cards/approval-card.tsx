@@ -1,5 +1,5 @@
 import { Check, CircleSlash } from "lucide-react";
-import { type ReactNode, useState } from "react";
+import { type ReactNode, useEffect, useState } from "react";
 import type { CallKind, Decision } from "../../src/protocol/cards.ts";
 import { useMe } from "../api/queries.ts";
 import { Pre } from "../markdown/code.tsx";
@@ -21,6 +21,9 @@ const kinds: Record<CallKind, string> = {
 const spelt = (text: string): string =>
   text.replace(/(?![\n\t])[\p{Cc}\p{Cf}\p{Zl}\p{Zp}]/gu, (mark) => `\\u{${mark.codePointAt(0)?.toString(16)}}`);
 
+/** A card can appear under the pointer, and a click that was meant for the last one must not allow it. */
+const armingMs = 500;
+
 const box = "rounded-lg border bg-panel px-3 py-2 whitespace-pre-wrap! wrap-anywhere";
 
 export function ApprovalCard({
@@ -33,7 +36,12 @@ export function ApprovalCard({
   const isMine = useMe().data?.id === card.personId;
   const [isWarning, setWarning] = useState(false);
   const decide = (decision: Decision): void => answer.mutate({ decision });
-  const disabled = answer.isPending || answer.isSuccess;
+  const [isArmed, setArmed] = useState(false);
+  useEffect(() => {
+    const timer = setTimeout(() => setArmed(true), armingMs);
+    return () => clearTimeout(timer);
+  }, []);
+  const disabled = !isArmed || answer.isPending || answer.isSuccess;
   const wider = (label: string, onClick: () => void): ReactNode => (
     <button type="button" disabled={disabled} onClick={onClick} className="link py-0.5 text-left text-xs">
       {label}
@@ -49,10 +57,13 @@ export function ApprovalCard({
       {card.command && (
         <Pre className={`${box} text-ink ${outcome ? "max-h-32" : ""}`}>{`$ ${spelt(card.command)}`}</Pre>
       )}
-      <details className="text-muted">
-        <summary className="w-fit rounded-sm text-xs hover:text-ink">View details</summary>
-        <Pre className={`${box} mt-2 max-h-72`}>{`${card.tool} ${spelt(JSON.stringify(card.input, null, 2))}`}</Pre>
-      </details>
+      <div className="relative text-muted">
+        {!outcome && <p className="absolute right-0 text-xs">Expires {when(card.expiresAt)}</p>}
+        <details>
+          <summary className="w-fit rounded-sm text-xs hover:text-ink">View details</summary>
+          <Pre className={`${box} mt-2 max-h-72`}>{`${card.tool} ${spelt(JSON.stringify(card.input, null, 2))}`}</Pre>
+        </details>
+      </div>
       {outcome ? (
         <Verdict outcome={outcome} kind={kinds[card.callKind]} />
       ) : !isMine || !canWrite ? (
@@ -66,7 +77,6 @@ export function ApprovalCard({
             <Button disabled={disabled} onClick={() => decide("refuse")}>
               Refuse
             </Button>
-            <span className="ml-auto text-xs text-muted">Expires {when(card.expiresAt)}</span>
           </div>
           <div className="flex flex-wrap gap-x-4 gap-y-0.5 border-t pt-2.5">
             {wider(`Allow ${kinds[card.callKind]} this turn`, () => decide("kind"))}

@@ -9,7 +9,7 @@ import { setBrowserApprovals, useBrowserApprovals } from "./browser-approvals.ts
 
 const modes = {
   auto: { name: "Auto", about: "Act without asking", Icon: Zap },
-  manual: { name: "Manual", about: "Ask before anything runs or changes", Icon: ShieldCheck },
+  manual: { name: "Manual", about: "Ask before acting", Icon: ShieldCheck },
 };
 const reaches = { saved: "As my default", here: "In this conversation", browser: "Until the browser closes" };
 
@@ -52,12 +52,12 @@ export const ApprovalsMenu = memo(({ conversationId, isRun }: { conversationId: 
 
   return (
     <>
-      <Popover label="Approvals" trigger={trigger} className="bottom-11 left-1.5 w-72 p-1.5">
+      <Popover label="Approvals" trigger={trigger} className="bottom-full left-0 mb-1.5 w-64 p-1.5">
         {(close) =>
           entriesOf(modes).map(([mode, { name, about }]) => (
             <fieldset key={mode} className="not-first:mt-1.5 not-first:border-t not-first:pt-1.5">
               <legend className="float-left w-full px-2 py-1 text-sm font-medium">
-                {name} <span className="text-xs font-normal text-muted">{about}</span>
+                {name} <span className="ml-1 text-xs font-normal text-muted">{about}</span>
               </legend>
               {entriesOf(reaches)
                 .filter(([reach]) => !isRun || reach !== "saved")

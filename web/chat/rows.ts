@@ -18,6 +18,8 @@ export function toRows(entries: Entry[]): Row[] {
   const settlements = new Map(
     entries.flatMap((entry) => (entry.card?.kind === "settled" ? [[entry.card.id, entry]] : [])),
   );
+  const cardIds = new Set(entries.map(({ card }) => card?.id));
+  const awaitingCard = new Map<string, Extract<TimelineItem, { call: Entry }>>();
   const rows: Row[] = [];
   let timeline: Row | undefined;
   let speakingTurn: string | undefined;
@@ -43,10 +45,15 @@ export function toRows(entries: Entry[]): Row[] {
   for (const entry of entries) {
     if (entry.reasoning) addToTimeline(entry, { id: `thinking-${entry.id}`, thinking: entry.reasoning });
     if (entry.tool?.phase === "call") {
-      const result = results.get(entry.tool.id);
-      if (!shownOtherwise.includes(entry.tool.name) || outcomeOf(result) === "error")
-        addToTimeline(entry, { id: entry.id, call: entry, result });
+      const { id, name } = entry.tool;
+      const item = { id: entry.id, call: entry, result: results.get(id) };
+      if (cardIds.has(id)) awaitingCard.set(id, item);
+      else if (!shownOtherwise.includes(name) || outcomeOf(item.result) === "error") addToTimeline(entry, item);
     }
+    // A call that had to be allowed is a step only from then on.
+    const allowed =
+      entry.card?.kind === "settled" && entry.card.outcome === "allowed" && awaitingCard.get(entry.card.id);
+    if (allowed) addToTimeline(allowed.call, allowed);
     if (entry.tool || entry.card?.kind === "settled") continue;
     add(entry.id, entry);
     if (entry.type === "message" || entry.card) timeline = undefined;

@@ -75,7 +75,7 @@ export function useMentions(
         id={id}
         role="listbox"
         aria-label="Teammates"
-        className="absolute inset-x-0 bottom-full z-20 mb-1.5 max-h-64 overflow-y-auto rounded-xl border bg-raised p-1.5 shadow-lg"
+        className="absolute inset-x-0 bottom-full z-20 mb-1.5 max-h-64 overflow-y-auto rounded-xl border border-edge bg-raised p-1.5 shadow-lg"
       >
         {choices.map((agent, index) => (
           <Option

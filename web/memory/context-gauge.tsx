@@ -63,7 +63,7 @@ export const ContextGauge = memo(({ conversationId, hasMemory, isWorking }: Prop
       <Popover
         label="Context"
         trigger={trigger}
-        className="bottom-11 left-1.5 flex w-76 max-w-[calc(100%-0.75rem)] flex-col gap-2.5 p-3.5 text-sm"
+        className="bottom-full left-0 mb-1.5 flex w-76 max-w-full flex-col gap-2.5 p-3.5 text-sm"
       >
         {(close) => (
           <>

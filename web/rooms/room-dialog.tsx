@@ -69,7 +69,7 @@ export function RoomDialog({
         {room?.general ? (
           <p className="text-sm text-muted">This room always holds the whole roster, and cannot be closed.</p>
         ) : (
-          <fieldset className="flex flex-col gap-2">
+          <fieldset className="flex min-w-0 flex-col gap-2">
             <legend className="mb-2 text-sm font-medium">Teammates</legend>
             {roster.map(({ handle, name, summary }) => (
               <CheckField

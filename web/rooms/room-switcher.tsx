@@ -65,6 +65,7 @@ export function RoomSwitcher({ shown, project }: { shown?: Conversation; project
       <RoomMark title={title} kind={shown?.kind} />
       <span className="truncate text-sm font-semibold">{title}</span>
       {shown && shown.project !== "HQ" && <span className="shrink-0 text-xs text-muted">{shown.project}</span>}
+      <span className="sr-only">Switch room</span>
       <ChevronDown size={14} className="shrink-0 text-muted" />
     </>
   );
@@ -72,7 +73,6 @@ export function RoomSwitcher({ shown, project }: { shown?: Conversation; project
     <Popover
       label="Rooms"
       trigger={{
-        "aria-label": `${title}. Switch room`,
         children,
         className: "flex h-9 min-w-0 items-center gap-2 rounded-lg pr-2 pl-1 hover:bg-wash",
       }}

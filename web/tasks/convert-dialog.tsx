@@ -76,7 +76,7 @@ function Fields({ path, draft, onClose }: { path: string; draft: TaskDraft; onCl
       <TextField
         label="Description"
         name="description"
-        rows={6}
+        rows={9}
         defaultValue={draft.description}
         hint="The agent sees only this, and so can everyone in the project."
       />

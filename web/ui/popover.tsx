@@ -54,7 +54,7 @@ export function Popover({ label, trigger, className, children }: Props): ReactNo
           aria-label={label}
           tabIndex={-1}
           onKeyDown={onKeyDown}
-          className={`absolute z-30 rounded-xl border bg-raised shadow-lg outline-none ${className}`}
+          className={`absolute z-30 rounded-xl border border-edge bg-raised shadow-lg outline-none ${className}`}
         >
           {children(close)}
         </div>
