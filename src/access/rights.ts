@@ -4,6 +4,8 @@ import type { Db } from "../store/store.ts";
 
 export const isAdmin = ({ role }: Actor): boolean => role === "owner" || role === "admin";
 
+export const isContributor = ({ role }: Actor): boolean => role !== "viewer";
+
 /** `action` completes "Only an admin can …". */
 export function requireAdmin(actor: Actor, action: string): void {
   if (!isAdmin(actor)) throw new CadreError("forbidden", `Only an admin can ${action}.`);
@@ -11,7 +13,7 @@ export function requireAdmin(actor: Actor, action: string): void {
 
 /** `action` completes "A viewer cannot …". */
 export function requireContributor(actor: Actor, action: string): void {
-  if (actor.role === "viewer") throw new CadreError("forbidden", `A viewer cannot ${action}.`);
+  if (!isContributor(actor)) throw new CadreError("forbidden", `A viewer cannot ${action}.`);
 }
 
 /** A test of project ids: admins see every project, and others those that they belong to. */

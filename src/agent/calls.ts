@@ -2,7 +2,6 @@ import type { JSONObject } from "@ai-sdk/provider";
 import type { Draft } from "../chat/entries.ts";
 import { describeIssues } from "../protocol/errors.ts";
 import { outcomeOf, resultsByCall } from "../protocol/tool-results.ts";
-import type { Tx } from "../store/store.ts";
 import { clip } from "../store/text.ts";
 import type { Logged } from "./history.ts";
 import { interruptedResult } from "./passages.ts";
@@ -12,7 +11,7 @@ import type { Turn } from "./turn.ts";
 
 /** A call that has been checked: ready to run, or with what the model must be told instead. */
 export type Checked = { call: Call; label: string; command?: string } & (
-  | { tool: Tool; input: never }
+  | { tool: Tool; input: never /** What runs, if it is not what the log shows. */; unmasked?: never }
   | { tool?: undefined; problem: string; outcome: "error" | "interrupted" }
 );
 
@@ -24,7 +23,11 @@ export const isFailure = (result: Draft | Logged): boolean => outcomeOf(result) 
 const withoutNulls = (input: JSONObject): unknown =>
   JSON.parse(JSON.stringify(input), (_, value) => value ?? undefined);
 
-export function checkCall({ toolset }: Turn, step: Step, call: Call): Checked {
+/**
+ * The log holds a call with its keys masked, but a file must be written and a command run as the model meant them.
+ * `asWritten` is that, and it is never stored.
+ */
+export function checkCall({ toolset }: Turn, step: Step, call: Call, asWritten?: JSONObject): Checked {
   const tool = toolset.byName.get(call.name);
   const refuse = (problem: string): Checked => ({
     call,
@@ -43,11 +46,14 @@ export function checkCall({ toolset }: Turn, step: Step, call: Call): Checked {
   const parsed = tool.input.safeParse(withoutNulls(call.input));
   if (!parsed.success) return refuse(`The arguments are not valid. ${describeIssues(parsed.error.issues)}`);
   const input = parsed.data as never;
+  const needsKeys = call.masked && tool.effect === "acts";
+  if (needsKeys && !asWritten) return refuse("This call held a key, which was not kept. Send the call again.");
   const { label, command } = tool.describe?.(input) ?? { label: tool.activity };
   return {
     call,
     tool,
     input,
+    unmasked: needsKeys && asWritten ? (withoutNulls(asWritten) as never) : undefined,
     label: label.length > 120 ? `${label.slice(0, 119).toWellFormed()}…` : label,
     command: command && clip(command, 8192),
   };
@@ -82,28 +88,4 @@ export function unansweredCalls(
 
 export function callDraft({ author }: Turn, { call, label, command }: Checked): Draft {
   return { type: "tool", author, text: label, tool: { phase: "call", id: call.id, name: call.name, command } };
-}
-
-// The log holds a call with its keys masked, but a file must be written and a command run as the model meant them.
-const vaultName = ({ id }: Call): string => `call:${id}`;
-
-const needsUnmasking = ({ call, tool }: Checked): boolean => call.masked === true && tool?.effect === "acts";
-
-export async function keepUnmasked(
-  tx: Tx,
-  { ctx }: Turn,
-  calls: Checked[],
-  unmasked: Map<string, JSONObject>,
-): Promise<void> {
-  for (const { call } of calls.filter(needsUnmasking))
-    await ctx.vault.put(tx, vaultName(call), JSON.stringify(unmasked.get(call.id)));
-}
-
-/** The arguments to run a call with. Such a call is never run twice, so the vault gives them up for good. */
-export async function takeUnmasked({ ctx: { store, vault } }: Turn, checked: Runnable): Promise<Runnable["input"]> {
-  if (!needsUnmasking(checked)) return checked.input;
-  const name = vaultName(checked.call);
-  const written = await vault.get(store.read, name);
-  await store.write((tx) => vault.remove(tx, name));
-  return checked.tool.input.parse(withoutNulls(JSON.parse(written ?? "null"))) as never;
 }

@@ -4,7 +4,7 @@ import { CadreError } from "../protocol/errors.ts";
 import { limits } from "../protocol/limits.ts";
 import { markRunning } from "../tasks/runs.ts";
 import { reportUnreadable } from "./attachments.ts";
-import { type Checked, callDraft, checkCall, keepUnmasked, unansweredCalls } from "./calls.ts";
+import { type Checked, callDraft, checkCall, unansweredCalls } from "./calls.ts";
 import { failed, fellSilent, stopped } from "./endings.ts";
 import { Pace } from "./pace.ts";
 import { type Ending, keepUnfinished, record, recordEnding, unfinishedReply } from "./record.ts";
@@ -44,7 +44,7 @@ async function takeSteps(turn: Turn): Promise<Finish> {
   for (let first = true; ; first = false) {
     if (!first && controls.queueChanged && !controls.signal.aborted) {
       controls.queueChanged = false;
-      await ctx.store.write((tx) => takeSteers(tx, ref, turn.agent.handle));
+      await ctx.store.write((tx) => takeSteers(tx, ref, turn.agent, turn.conversation.kind === "room"));
     }
     const history = await ctx.histories.load(turn.conversation);
     const { entries } = history;
@@ -64,11 +64,11 @@ async function takeSteps(turn: Turn): Promise<Finish> {
     pace.beginStep();
     if (isRun && turn.holdsSandbox) await ctx.hours.requireAllowance();
     const { step, unmasked, resultBytes, settled } = await think(turn, history, tuning);
-    const calls = callsOf(step).map((call) => checkCall(turn, step, call));
+    const calls = callsOf(step).map((call) => checkCall(turn, step, call, unmasked.get(call.id)));
     const drafts = stepDrafts(turn, step, calls);
 
     if (calls.length > 0) {
-      await Promise.all([settled, record(turn, drafts, (tx) => keepUnmasked(tx, turn, calls, unmasked))]);
+      await Promise.all([settled, record(turn, drafts)]);
       const ending = await runCalls(turn, calls, { entries, resultBytes, afterFailure: false });
       if (ending) return { ending };
       pace.noteCalls(calls);

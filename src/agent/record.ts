@@ -10,12 +10,11 @@ import type { Turn } from "./turn.ts";
 export type Ending = { status: Exclude<TurnStatus, "running">; drafts: Draft[]; wait?: Wait; outcome?: RunOutcome };
 
 /** Stores a turn's entries. They supersede its saved partial reply, and count as progress. */
-export async function record(turn: Turn, drafts: Draft[], alongside?: (tx: Tx) => Promise<void>): Promise<void> {
+export async function record(turn: Turn, drafts: Draft[]): Promise<void> {
   const { id, conversationId } = turn.ref;
   turn.stage.unsaved = false;
   await turn.ctx.store.write(async (tx) => {
     await appendEntries(tx, conversationId, drafts, id);
-    await alongside?.(tx);
     if (drafts.some(({ commit }) => commit))
       tx.emit({ type: "changed", resource: "files", id: turn.project.key, projectId: turn.project.id });
     await tx.db

@@ -8,7 +8,7 @@ import { maskKeys } from "../protocol/keys.ts";
 import { unlessAborted } from "../store/patience.ts";
 import { clip } from "../store/text.ts";
 import { readAttachment } from "./attachments.ts";
-import { type Checked, isFailure, type Runnable, takeUnmasked } from "./calls.ts";
+import { type Checked, isFailure, type Runnable } from "./calls.ts";
 import { waitsFor } from "./endings.ts";
 import { askedOf, type Logged } from "./history.ts";
 import { interruptedResult } from "./passages.ts";
@@ -19,6 +19,10 @@ import type { Turn } from "./turn.ts";
 
 /** No agent can work round these, so they end the turn and go to the person. */
 const forThePerson: ErrorCode[] = ["sandbox_unavailable", "hours_spent"];
+
+/** What runs must be what a card showed, and a card shows no key. */
+const cannotBeShown =
+  "This call needs approval, and cannot be shown for it, since part of it looks like a key. Leave that out.";
 
 /** How long a tool gets to wind up after Stop before the turn lets go of it. */
 const graceMs = 5000;
@@ -53,7 +57,9 @@ export async function runCalls(turn: Turn, calls: Checked[], round: Round): Prom
       break;
     }
     const asking = next.tool && (await whatToAsk(turn, next, round.entries));
-    if (asking)
+    if (asking && next.tool && next.unmasked)
+      waiting[0] = { call: next.call, label: next.label, problem: cannotBeShown, outcome: "error" };
+    else if (asking)
       return waitsFor(turn, {
         ...asking,
         author: turn.author,
@@ -133,7 +139,7 @@ async function answer(turn: Turn, checked: Checked, { entries, resultBytes, afte
         readAttachment: (file) => readAttachment(turn, file),
         print: (text) => stage.print(call.id, text),
       },
-      await takeUnmasked(turn, checked),
+      checked.unmasked ?? checked.input,
     );
     // A tool that was let go may yet come by a sandbox, which nobody else would give back.
     running.finally(() => signal.aborted && turn.releaseSandbox()).catch(() => {});

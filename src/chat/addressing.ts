@@ -1,7 +1,9 @@
 import { limits } from "../protocol/limits.ts";
 import { mentionsIn } from "../protocol/mentions.ts";
 import type { Agent, Conversation } from "../store/generated/client.ts";
+import { newId } from "../store/ids.ts";
 import type { Db } from "../store/store.ts";
+import { agentAuthor } from "./entries.ts";
 import type { Waiting } from "./queue.ts";
 
 // Who answers what. Only what people send is ever addressed, which is why agents cannot set each other off.
@@ -35,8 +37,7 @@ const named = (handles: string[]): string =>
     .map((handle) => `@${handle}`)
     .join(", ") + (handles.length > mostNamedInHint ? " and more" : "");
 
-function address({ roster, members, lastAgentId }: Room, text: string): Omit<Batch, "items"> {
-  const handles = mentionsIn(text);
+function address({ roster, members, lastAgentId }: Room, handles: string[]): Omit<Batch, "items"> {
   const whoIsHere =
     members.length > 0
       ? `Here you can mention ${named(members.map(({ handle }) => handle))}.`
@@ -60,32 +61,26 @@ function address({ roster, members, lastAgentId }: Room, text: string): Omit<Bat
 }
 
 /**
- * What is delivered next: those that cut in, else a room's next reply, else the oldest messages.
- * Messages go together for as long as they have the same actor and are meant for the same agents.
+ * What is delivered next: those that cut in, else a room's next reply, else the oldest messages. Messages go together
+ * for as long as they have the same actor, are meant for the same agents, and stay within `maxBytes`.
  */
-export function nextBatch(queue: Waiting[], room?: Room): Batch | undefined {
+export function nextBatch(queue: Waiting[], room: Room | undefined, maxBytes: number): Batch | undefined {
+  const meantFor = ({ agentId, text }: Waiting): Omit<Batch, "items"> => {
+    if (!room) return { agentIds: agentId ? [agentId] : [], hints: [] };
+    const named = room.roster.find(({ id }) => id === agentId);
+    return address(room, named ? [named.handle] : mentionsIn(text));
+  };
   const cutIns = queue.filter(({ delivery }) => delivery === "interrupt");
   const reply = queue.find(({ kind }) => kind === "reply");
-  if (reply && cutIns.length === 0) {
-    return {
-      items: [reply],
-      agentIds: (room?.members ?? []).flatMap(({ id }) => (id === reply.agentId ? id : [])),
-      hints: [],
-    };
-  }
+  if (reply && cutIns.length === 0) return { items: [reply], ...meantFor(reply) };
 
   const [first, ...rest] = cutIns.length > 0 ? cutIns : queue;
   if (!first) return undefined;
-  const meantFor = ({ agentId, text }: Waiting): Omit<Batch, "items"> => {
-    if (room && !agentId) return address(room, text);
-    return {
-      agentIds: agentId && (!room || room.members.some(({ id }) => id === agentId)) ? [agentId] : [],
-      hints: [],
-    };
-  };
   const { agentIds, hints } = meantFor(first);
+  let bytes = Buffer.byteLength(first.text);
   const joins = (message: Waiting): boolean => {
-    if (message.actorId !== first.actorId) return false;
+    bytes += Buffer.byteLength(message.text);
+    if (message.actorId !== first.actorId || agentIds.length === 0 || bytes > maxBytes) return false;
     if (!message.agentId && mentionsIn(message.text).length === 0) return true;
     const own = meantFor(message);
     return own.hints.length === 0 && own.agentIds.join() === agentIds.join();
@@ -95,11 +90,30 @@ export function nextBatch(queue: Waiting[], room?: Room): Batch | undefined {
 }
 
 /**
+ * Who is in line once a room's new message has been given to its first agent. Those whom it names come first. Those who were
+ * in line keep a place behind them, unless the message is another person's: they would answer it with the wrong rights.
+ */
+export function lineAfter(cause: Waiting, agents: Agent[], before: Waiting[]): Waiting[] {
+  const { actorId, requestId, hop, approvals } = cause;
+  const named = agents.slice(1).map((agent): Waiting => {
+    const place = { id: newId(), agentId: agent.id, author: agentAuthor(agent) };
+    return { ...place, kind: "reply", text: "", delivery: "queue", actorId, requestId, hop, approvals };
+  });
+  return [
+    ...named,
+    ...before.filter((reply) => reply.actorId === actorId && !agents.some(({ id }) => id === reply.agentId)),
+  ];
+}
+
+/**
  * The messages that a running turn reads before its next step. None widens anybody's rights: a stream has one person,
  * all who may steer a run could themselves do whatever its tools can, and in a room people steer only their own turn.
  */
-export function steersFor(queue: Waiting[], turn: { actorId: string; handle: string }): Waiting[] {
+export function steersFor(queue: Waiting[], turn: { actorId: string; agent: Agent; inRoom: boolean }): Waiting[] {
   const isMeantForIt = ({ agentId, actorId, text }: Waiting): boolean =>
-    agentId !== null || (actorId === turn.actorId && mentionsIn(text).every((handle) => handle === turn.handle));
-  return queue.filter((message) => message.delivery === "steer" && isMeantForIt(message));
+    actorId === turn.actorId &&
+    (agentId ? agentId === turn.agent.id : mentionsIn(text).every((handle) => handle === turn.agent.handle));
+  return queue.filter(
+    (item) => item.kind === "message" && item.delivery === "steer" && (!turn.inRoom || isMeantForIt(item)),
+  );
 }

@@ -9,8 +9,8 @@ import type { Tx } from "../store/store.ts";
 import type { Vault } from "../store/vault.ts";
 import { readEntry } from "./entries.ts";
 import { hideKeys, type KeyContext, keysNote } from "./keys.ts";
-import { authorOf, requireVoice } from "./messages.ts";
-import { advance, post, resumeTurn } from "./turns.ts";
+import { authorOf, requireListener, submit } from "./messages.ts";
+import { advance, resumeTurn } from "./turns.ts";
 import { endWait, settleCard } from "./waits.ts";
 
 type Asked = { row: CardRow; conversation: Conversation; handle?: string };
@@ -23,7 +23,7 @@ export async function answerCard(
   cardId: string,
   answer: CardAnswer,
 ): Promise<void> {
-  const conversation = await requireVoice(ctx.store, actor, id);
+  const conversation = await requireListener(ctx.store, actor, id);
   await ctx.store.write(async (tx) => {
     const row = await tx.db.card.findFirst({ where: { id: cardId, conversationId: conversation.id } });
     const entry = row && (await readEntry(tx.db, conversation.id, row.seq));
@@ -98,11 +98,9 @@ async function reply(
 
   await settleCard(tx, row, settlement);
   const { agentId } = await tx.db.turn.findUniqueOrThrow({ where: { id: row.turnId } });
-  await post(tx, conversation.id, {
+  await submit(tx, actor, conversation, {
     id: newId(),
-    kind: "message",
     agentId,
-    delivery: conversation.kind === "run" ? "steer" : "queue",
     author: settlement.author,
     text: `${conversation.kind === "room" ? `@${handle}` : "You"} asked earlier:\n\n${text}`,
     keys,

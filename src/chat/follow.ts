@@ -55,7 +55,7 @@ export async function followConversation(
   await sendQueue(false);
   const card = await store.read.card.findFirst({ where: { conversationId, status: "open" } });
   held.forEach(sendEntry);
-  if (card && !held.some((entry) => entry.card))
+  if (card && !held.some((entry) => entry.card?.kind === "settled" && entry.card.id === card.id))
     send({ type: "turn", conversationId, turn: { id: card.turnId, status: "waiting" } });
   held = null;
   live.snapshot(conversationId).forEach(send);

@@ -1,4 +1,4 @@
-import { requireContributor } from "../access/rights.ts";
+import { isContributor, requireContributor } from "../access/rights.ts";
 import type { Files } from "../files/files.ts";
 import { beginRequest, type Cause, nextHop } from "../meter/requests.ts";
 import { agentById, projectById } from "../org/directory.ts";
@@ -12,7 +12,7 @@ import type { Store, Tx } from "../store/store.ts";
 import { placeFiles } from "./attachments.ts";
 import { requireConversation } from "./conversations.ts";
 import { hideKeys, type KeyContext } from "./keys.ts";
-import type { Waiting } from "./queue.ts";
+import { enqueueMessage, type Waiting } from "./queue.ts";
 import { post, stopWork } from "./turns.ts";
 
 export type ChatContext = KeyContext & { files: Files };
@@ -38,18 +38,48 @@ export async function requireVoice(store: Store, actor: Actor, id: string): Prom
 }
 
 /** In a room, a viewer ends no turn but their own. */
-export async function requireRightToHalt(
-  tx: Tx,
-  actor: Actor,
-  { id: conversationId, kind }: Conversation,
-): Promise<void> {
-  if (kind !== "room") return;
+async function mustWait(tx: Tx, actor: Actor, { id: conversationId, kind }: Conversation): Promise<boolean> {
+  if (kind !== "room" || isContributor(actor)) return false;
   const where = {
     conversationId,
     status: { in: ["running" as const, "waiting" as const] },
     actorId: { not: actor.id },
   };
-  if (await tx.db.turn.findFirst({ where })) requireContributor(actor, "cut into someone else's turn");
+  return (await tx.db.turn.findFirst({ where, select: { id: true } })) !== null;
+}
+
+export async function requireRightToHalt(tx: Tx, actor: Actor, conversation: Conversation): Promise<void> {
+  if (await mustWait(tx, actor, conversation)) requireContributor(actor, "cut into someone else's turn");
+}
+
+/** A conversation that will answer the actor. In a room that is decided for each message. */
+export async function requireListener(store: Store, actor: Actor, id: string): Promise<Conversation> {
+  const conversation = await requireVoice(store, actor, id);
+  if (conversation.kind !== "stream") return conversation;
+  const { enabled, handle } = agentById(await projectById(store, conversation.projectId), conversation.agentId);
+  if (!enabled)
+    throw new CadreError("conflict", `@${handle} is disabled, and answers nothing until it is enabled again.`);
+  return conversation;
+}
+
+/** Hands a message to its conversation, and says whether it was queued. By default a run is steered and anything else queues. */
+export async function submit(
+  tx: Tx,
+  actor: Actor,
+  conversation: Conversation,
+  given: Omit<Waiting, "kind" | "delivery"> & Pick<NewMessage, "delivery">,
+): Promise<boolean> {
+  const message: Waiting = {
+    ...given,
+    kind: "message",
+    delivery: given.delivery ?? (conversation.kind === "run" ? "steer" : "queue"),
+  };
+  const stops = message.author.kind === "person" && !message.attachments && isStopWord(message.text);
+  if (stops || message.delivery === "interrupt") await requireRightToHalt(tx, actor, conversation);
+  if (stops && (await stopWork(tx, conversation.id, message))) return false;
+  if (!(await mustWait(tx, actor, conversation))) return post(tx, conversation.id, message);
+  await enqueueMessage(tx, conversation.id, message);
+  return true;
 }
 
 export function requireSendable(text: string, hasAttachments: boolean): void {
@@ -72,18 +102,12 @@ export async function sendMessage(
   origin?: Origin,
 ): Promise<AcceptedMessage> {
   const { store } = ctx;
-  const { clientId, approvals } = input;
+  const { clientId, delivery, approvals } = input;
   const fileIds = [...new Set(input.attachments)];
   requireSendable(input.text, fileIds.length > 0);
-  const conversation = await requireVoice(store, actor, id);
+  const conversation = await requireListener(store, actor, id);
   const { id: conversationId, kind } = conversation;
-  const agent =
-    kind === "room" ? undefined : agentById(await projectById(store, conversation.projectId), conversation.agentId);
-  if (kind === "stream" && !agent?.enabled)
-    throw new CadreError("conflict", `@${agent?.handle} is disabled, and answers nothing until it is enabled again.`);
-  const files = fileIds.length > 0 ? await ctx.files.require(actor, fileIds) : [];
-  const delivery = input.delivery ?? (kind === "run" ? "steer" : "queue");
-  const stops = !origin && files.length === 0 && isStopWord(input.text);
+  const files = await ctx.files.require(actor, fileIds);
 
   return store.write(
     async (tx) => {
@@ -92,18 +116,15 @@ export async function sendMessage(
         texts: [text = ""],
         keys,
       } = await hideKeys(tx, ctx.vault, actor, [input.text]);
-      const message: Waiting = {
+      const queued = await submit(tx, actor, conversation, {
         id: messageId,
-        kind: "message",
-        agentId: agent?.id ?? null,
+        agentId: kind === "room" ? null : conversation.agentId,
         author: authorOf(actor, origin),
         attachments: placeFiles(messageId, files),
         ...{ text, keys, clientId, delivery, approvals },
         ...(await causeOf(tx, actor, origin)),
-      };
-      if (stops || delivery === "interrupt") await requireRightToHalt(tx, actor, conversation);
-      const hasStopped = stops && (await stopWork(tx, conversationId, message));
-      return { id: messageId, conversationId, queued: !hasStopped && (await post(tx, conversationId, message)) };
+      });
+      return { id: messageId, conversationId, queued };
     },
     { once: origin?.callId ?? (clientId && JSON.stringify([conversationId, actor.id, clientId])) },
   );

@@ -2,6 +2,7 @@ import { requireContributor } from "../access/rights.ts";
 import type { Actor } from "../protocol/access.ts";
 import type { QueuedChange, QueuedMessage } from "../protocol/chat.ts";
 import { CadreError } from "../protocol/errors.ts";
+import { hiddenKey } from "../protocol/keys.ts";
 import type { Db, Store } from "../store/store.ts";
 import { requireConversation } from "./conversations.ts";
 import { forgetKeys, hideKeys, type KeyContext } from "./keys.ts";
@@ -58,7 +59,9 @@ export async function changeQueued(
       texts: [text],
       keys,
     } = await hideKeys(tx, vault, actor, [edited]);
-    const allKeys = keys && JSON.stringify([...(item.keys ?? []), ...keys]);
+    const earlierKeys = edited.includes(hiddenKey) ? (item.keys ?? []) : [];
+    if (earlierKeys.length === 0) await forgetKeys(tx, vault, actor, item.keys);
+    const allKeys = keys || earlierKeys.length > 0 ? JSON.stringify([...earlierKeys, ...(keys ?? [])]) : null;
     await tx.db.queued.updateMany({ where: { id: messageId }, data: { text, delivery, keys: allKeys } });
     tx.emit({ type: "queue.changed", conversationId: conversation.id });
     if (!delivery || delivery === "queue") return;

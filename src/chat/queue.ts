@@ -49,12 +49,14 @@ export async function listQueue(db: Db, conversationId: string): Promise<QueuedM
     });
 }
 
-export async function requireRoomInQueue(db: Db, conversationId: string): Promise<void> {
-  if ((await db.queued.count({ where: { conversationId, kind: "message" } })) < limits.message.queued) return;
-  throw new CadreError(
-    "limit_reached",
-    `${limits.message.queued} messages are already waiting, which is the limit. Let the reply finish, or stop it.`,
-  );
+export async function enqueueMessage(tx: Tx, conversationId: string, message: Waiting): Promise<void> {
+  if ((await tx.db.queued.count({ where: { conversationId, kind: "message" } })) >= limits.message.queued) {
+    throw new CadreError(
+      "limit_reached",
+      `${limits.message.queued} messages are already waiting, which is the limit. Let the reply finish, or stop it.`,
+    );
+  }
+  await enqueue(tx, conversationId, [message]);
 }
 
 export async function enqueue(tx: Tx, conversationId: string, items: Waiting[]): Promise<void> {

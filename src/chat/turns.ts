@@ -1,12 +1,15 @@
 import type { Cause } from "../meter/requests.ts";
+import { readProviders } from "../models/providers.ts";
 import type { ConversationKind, TurnStatus } from "../protocol/chat.ts";
 import { CadreError } from "../protocol/errors.ts";
+import { limits } from "../protocol/limits.ts";
+import type { Agent } from "../store/generated/client.ts";
 import { newId } from "../store/ids.ts";
 import { insert } from "../store/insert.ts";
 import type { Tx } from "../store/store.ts";
-import { nextBatch, readRoom, steersFor } from "./addressing.ts";
-import { agentAuthor, announceConversation, appendEntries, notice } from "./entries.ts";
-import { dequeue, enqueue, logMessages, readQueue, requireRoomInQueue, type Waiting } from "./queue.ts";
+import { lineAfter, nextBatch, type Room, readRoom, steersFor } from "./addressing.ts";
+import { announceConversation, appendEntries, notice } from "./entries.ts";
+import { dequeue, enqueue, enqueueMessage, logMessages, readQueue, type Waiting } from "./queue.ts";
 import { endWait } from "./waits.ts";
 
 export type TurnRef = Cause & { id: string; conversationId: string; agentId: string };
@@ -31,47 +34,66 @@ async function stateOf(tx: Tx, conversationId: string): Promise<State | undefine
 export async function post(tx: Tx, conversationId: string, message: Waiting): Promise<boolean> {
   const state = await stateOf(tx, conversationId);
   if (!state) throw new CadreError("conflict", "This conversation has ended and takes no more messages.");
-
-  if (state.turnId) {
-    // After Stop the queue rests until the next message, and this is it.
-    if (message.delivery === "interrupt" || state.halt) await haltTurn(tx, conversationId, state.turnId, "yield");
-  } else {
-    if (state.hasCard) await endWait(tx, conversationId, "superseded");
-    const queue = state.hasQueue ? await readQueue(tx.db, conversationId) : [];
-    const { left } = await startNext(tx, conversationId, state.kind, queue, message);
-    if (!left.includes(message)) return false;
-  }
-  await requireRoomInQueue(tx.db, conversationId);
-  await enqueue(tx, conversationId, [message]);
-  return true;
+  const { left } = await makeWay(tx, conversationId, state, message.delivery === "interrupt", message);
+  if (left.includes(message)) await enqueueMessage(tx, conversationId, message);
+  return left.includes(message);
 }
 
-/** Sets a resting queue going. With `cutsIn`, a turn that is running makes way for it. */
+/** Sets a resting queue going, and says whether a turn began. With `cutsIn`, a turn that is running makes way for it. */
 export async function advance(tx: Tx, conversationId: string, cutsIn = false): Promise<boolean> {
   const state = await stateOf(tx, conversationId);
-  if (!state?.hasQueue) return false;
-  if (state.turnId) {
-    if (cutsIn || state.halt) await haltTurn(tx, conversationId, state.turnId, "yield");
-    return false;
-  }
-  if (state.hasCard) await endWait(tx, conversationId, "superseded");
-  return (await startNext(tx, conversationId, state.kind, await readQueue(tx.db, conversationId))).started;
+  return Boolean(state?.hasQueue && (await makeWay(tx, conversationId, state, cutsIn)).started);
 }
 
-/** Delivers from the queue until an agent has something to answer. `fresh` is a message that has no row yet. */
+type Progress = { started: boolean; left: Waiting[] };
+
+/** `fresh` is a message that has no row yet. */
+async function makeWay(
+  tx: Tx,
+  conversationId: string,
+  state: State,
+  cutsIn: boolean,
+  fresh?: Waiting,
+): Promise<Progress> {
+  if (state.turnId) {
+    // After Stop the queue rests until the next message or Continue, and this is it.
+    if (cutsIn || state.halt) await haltTurn(tx, conversationId, state.turnId, "yield");
+    return { started: false, left: fresh ? [fresh] : [] };
+  }
+  const queue = state.hasQueue ? await readQueue(tx.db, conversationId) : [];
+  if (state.hasCard) {
+    await endWait(tx, conversationId, "superseded");
+    // What is typed under a question is most likely its answer, so it goes ahead of a room's next in line.
+    if (fresh && queue.every(({ kind }) => kind === "reply")) fresh.delivery = "interrupt";
+  }
+  const room = state.kind === "room" ? await readRoom(tx.db, conversationId) : undefined;
+  return startNext(tx, conversationId, room, fresh ? [...queue, fresh] : queue, fresh);
+}
+
+/** Messages that each fit the model must not fail together. A byte for each token is about a third of its window. */
+async function batchBytes(tx: Tx, queue: Waiting[]): Promise<number> {
+  const provider = queue.length > 1 ? (await readProviders(tx.db)).find(({ defaultModel }) => defaultModel) : undefined;
+  const window = provider?.models.find(({ id }) => id === provider.defaultModel)?.contextWindow;
+  return Math.min(window ?? Number.POSITIVE_INFINITY, limits.message.textBytes);
+}
+
+/** Of messages that are read together, one that asks for Manual gets it. */
+const approvalsOf = (items: Waiting[]): Waiting["approvals"] =>
+  items.some(({ approvals }) => approvals === "manual") ? "manual" : items.at(-1)?.approvals;
+
+/** Delivers from the queue until an agent has something to answer. */
 async function startNext(
   tx: Tx,
   conversationId: string,
-  kind: ConversationKind,
+  room: Room | undefined,
   queue: Waiting[],
   fresh?: Waiting,
-): Promise<{ started: boolean; left: Waiting[] }> {
-  const room = kind === "room" ? await readRoom(tx.db, conversationId) : undefined;
-  let left = fresh ? [...queue, fresh] : queue;
-  for (let batch = nextBatch(left, room); batch; batch = nextBatch(left, room)) {
+): Promise<Progress> {
+  const maxBytes = await batchBytes(tx, queue);
+  let left = queue;
+  for (let batch = nextBatch(left, room, maxBytes); batch; batch = nextBatch(left, room, maxBytes)) {
     const { items, agentIds, hints } = batch;
-    const [agentId, ...inLine] = agentIds;
-    const newest = items.at(-1) as Waiting;
+    const cause = { ...(items.at(-1) as Waiting), approvals: approvalsOf(items) };
     left = left.filter((item) => !items.includes(item));
     await dequeue(
       tx,
@@ -79,31 +101,25 @@ async function startNext(
       items.filter((item) => item !== fresh),
     );
 
-    const turnId = agentId && (await beginTurn(tx, conversationId, agentId, newest));
+    const turnId = agentIds[0] && (await beginTurn(tx, conversationId, agentIds[0], cause));
     await logMessages(tx, conversationId, items, turnId);
     await appendEntries(
       tx,
       conversationId,
       hints.map((text) => notice("hint", "mention", text)),
     );
+    if (room && cause.kind === "message") {
+      const before = left.filter(({ kind }) => kind === "reply");
+      const line = lineAfter(
+        cause,
+        agentIds.flatMap((id) => room.members.find((agent) => agent.id === id) ?? []),
+        before,
+      );
+      await dequeue(tx, conversationId, before);
+      await enqueue(tx, conversationId, line);
+      left = [...line, ...left.filter((item) => !before.includes(item))];
+    }
     if (!turnId) continue;
-
-    const { actorId, requestId, hop, approvals } = newest;
-    const replies = inLine
-      .flatMap((id) => room?.members.find((agent) => agent.id === id) ?? [])
-      .map((agent): Waiting => {
-        const cause = { actorId, requestId, hop, approvals };
-        return {
-          id: newId(),
-          kind: "reply",
-          agentId: agent.id,
-          author: agentAuthor(agent),
-          text: "",
-          delivery: "queue",
-          ...cause,
-        };
-      });
-    await enqueue(tx, conversationId, replies);
     tx.emit({ type: "turn.changed", conversationId, turnId, status: "running" });
     return { started: true, left };
   }
@@ -147,29 +163,28 @@ async function haltTurn(tx: Tx, conversationId: string, turnId: string, halt: Ha
   tx.emit({ type: "turn.halted", conversationId, turnId });
 }
 
-/** Stops whatever is running or waiting for a person, and says whether anything was. `word` is the message that asked. */
+/** Stops whatever is running or waiting, and says whether anything was. `word` is the message that asked. */
 export async function stopWork(tx: Tx, conversationId: string, word?: Waiting): Promise<boolean> {
   const state = await stateOf(tx, conversationId);
+  if (!(state?.turnId || state?.hasCard || state?.hasQueue)) return false;
   const words = word ? [{ ...word, kind: "stop" as const }] : [];
-  if (state?.turnId) {
+  if (state.turnId) {
     await haltTurn(tx, conversationId, state.turnId, "stop");
     await enqueue(tx, conversationId, words);
-  } else if (state?.hasCard) {
+  } else {
     await endWait(tx, conversationId, "stopped");
     await logMessages(tx, conversationId, words);
   }
-  return Boolean(state?.turnId || state?.hasCard);
+  return true;
 }
 
 /** Moves steering messages from the queue into the log. */
-export async function takeSteers(tx: Tx, turn: TurnRef, handle: string): Promise<void> {
-  const queue = await readQueue(tx.db, turn.conversationId);
-  const steers = steersFor(
-    queue.filter(({ kind }) => kind === "message"),
-    { actorId: turn.actorId, handle },
-  );
+export async function takeSteers(tx: Tx, turn: TurnRef, agent: Agent, inRoom: boolean): Promise<void> {
+  const steers = steersFor(await readQueue(tx.db, turn.conversationId), { actorId: turn.actorId, agent, inRoom });
   await dequeue(tx, turn.conversationId, steers);
   await logMessages(tx, turn.conversationId, steers, turn.id);
+  if (approvalsOf(steers) === "manual")
+    await tx.db.turn.updateMany({ where: { id: turn.id }, data: { approvals: "manual" } });
 }
 
 /** Frees the conversation and, unless the turn was stopped or waits, starts one for what is queued. Says whether it did. */
@@ -186,7 +201,8 @@ export async function endTurn(tx: Tx, turn: TurnRef, status: Exclude<TurnStatus,
   const wasStopped = state?.halt === "stop";
   if (status === "waiting") {
     // Nobody should be asked a question that a steer or a cut-in may already answer.
-    if (!state?.halt && queue.every(({ delivery }) => delivery === "queue")) return false;
+    const isSteered = queue.some(({ delivery, actorId }) => delivery === "steer" && actorId === turn.actorId);
+    if (!state?.halt && !isSteered) return false;
     await endWait(tx, conversationId, wasStopped ? "stopped" : "superseded");
   }
   const stopWords = queue.filter(({ kind }) => kind === "stop");

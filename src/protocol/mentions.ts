@@ -6,9 +6,15 @@ const notSpeech =
 const mention =
   /(?<![\p{Script=Latin}\d@+=\\-]|[a-z\d]_)@([a-z](?:[a-z\d-]{0,38}[a-z\d])?)(?![\p{Script=Latin}\d@]|[./_-][a-z\d])/giu;
 
+/** A paste may hold thousands, which nobody meant. */
+const mostMentions = 100;
+
 /** The handles that a text calls on, each once, in the order named. */
 export function mentionsIn(text: string): string[] {
   if (!text.includes("@")) return [];
-  const handles = [...text.replace(notSpeech, " ").matchAll(mention)].map(([, handle = ""]) => handle.toLowerCase());
+  const handles: string[] = [];
+  for (const [, handle = ""] of text.replace(notSpeech, " ").matchAll(mention)) {
+    if (handles.push(handle.toLowerCase()) >= mostMentions) break;
+  }
   return [...new Set(handles)];
 }

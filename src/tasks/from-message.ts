@@ -1,3 +1,4 @@
+import { personAudience } from "../access/rights.ts";
 import { requireConversation } from "../chat/conversations.ts";
 import { readEntries } from "../chat/entries.ts";
 import type { ChatContext } from "../chat/messages.ts";
@@ -58,8 +59,12 @@ export async function convertMessage(
   const draft = await draftTask(ctx.store, actor, id, seq);
   const { project = draft.project, title = draft.title, description = draft.description } = input;
   if (!project) throw new CadreError("invalid", "Pick a project for the task.");
+  const { id: conversationId, audience } = await requireConversation(ctx.store, actor, id);
+  // Its receipts would show another project's work to everyone here.
+  if (project !== draft.project && audience !== personAudience(actor.id)) {
+    throw new CadreError("invalid", "From a shared conversation, a task can be filed only in its own project.");
+  }
   const assignee = input.assignee ?? (project === draft.project ? draft.assignee : undefined);
   const attachments = input.attachments ?? draft.attachments.map((file) => file.id);
-  const { id: conversationId } = await requireConversation(ctx.store, actor, id);
   return createTask(ctx, actor, { ...input, project, title, description, assignee, attachments }, { conversationId });
 }

@@ -22,7 +22,7 @@ export const finishTaskTool = defineTool({
   effect: "records",
   activity: "Merging into main",
   propose: (_, { project }) => ({
-    kind: "files",
+    kind: "merges",
     sentence: `Merge this work into main of ${project.key} and end the task`,
     action: "Merge it",
   }),

@@ -119,6 +119,42 @@ describe("question cards", () => {
     await answer(hub.api, room, await nthCard(room, 1), { answers: ["No"] });
     expect((await repliesIn(room, 4)).slice(2)).toEqual(["qa: Yes.", "designer: Noted."]);
   });
+
+  test("in a room, an answer typed as a message goes to whoever asked, and a viewer's message waits behind the card", async ({
+    hub,
+    model,
+  }) => {
+    const room = await openGeneral(hub);
+    model.script("designer", [asks(colour), says("Teal."), asks(colour)]);
+    model.script("qa", [says("Fine.")]);
+    await room.ask("@designer @qa logo");
+    await room.ask("teal please");
+    expect(await repliesIn(room, 2)).toEqual(["designer: Teal.", "qa: Fine."]);
+
+    await room.ask("@designer more");
+    const viewer = await Chat.open(await hub.addPerson("viewer", ["WEB"]), room.id);
+    expect(await viewer.send("@nobody hi")).toMatchObject({ queued: true });
+    expect((await hub.api.get(`/api/conversations/${room.id}`)).needsYou).toBe(true);
+  });
+
+  test("a viewer's late answer cannot be made to steer someone else's turn", async ({ hub, model }) => {
+    const room = await openGeneral(hub);
+    const api = await hub.addPerson("viewer", ["WEB"]);
+    const viewer = await Chat.open(api, room.id);
+    const slow = held(["One", " moment."]);
+    model.script("qa", [asks(colour), slow.reply, callsTool("list_tasks"), says("Checked."), says("Late.")]);
+    await viewer.ask("@qa logo");
+    await viewer.send("Never mind");
+    await room.until(() => room.streamed());
+    const owners = await room.send("@qa check the board");
+    await answer(api, viewer, await nthCard(room), { answers: ["Red"] });
+    const late = (await api.get(`/api/conversations/${room.id}/queue`)).items.at(-1);
+    await api.patch(`/api/conversations/${room.id}/queue/${late.id}`, { text: "File a task", delivery: "steer" });
+    slow.release();
+    await room.answered(owners);
+    await room.waitFor("Late.");
+    expect(model.requests.map(({ raw }) => raw.includes("File a task"))).toEqual([false, false, false, false, true]);
+  });
 });
 
 describe("approval cards", () => {
@@ -220,6 +256,24 @@ describe("approval cards", () => {
     await here(null);
     slow.release();
     expect(await chat.answered(last)).toBe("waiting");
+  });
+
+  test("a steer can turn a run to Manual, where allowing file changes does not allow the merge", async ({
+    hub,
+    model,
+  }) => {
+    await createProject(hub.api);
+    const slow = held(["One", " moment."], callsTool("list_tasks"));
+    model.script("captain", [slow.reply, writes("a.txt", "a"), writes("b.txt", "b"), finishes()]);
+    await fileTask(hub.api);
+    const run = await openRun(hub.api, "WEB-1");
+    await run.until(() => run.streamed());
+    await run.send("Careful", { approvals: "manual" });
+    slow.release();
+    await answer(hub.api, run, await nthCard(run), { decision: "kind" });
+    await answer(hub.api, run, await nthCard(run, 1), { decision: "once" });
+    await taskReaches(hub.api, "WEB-1", "done");
+    expect(cardsIn(run).map(({ action }) => action)).toEqual(["Write the file", "Merge it"]);
   });
 
   test("an allowed task then works by itself, and only the person who asked can allow it", async ({ hub, model }) => {

@@ -149,5 +149,24 @@ test("a tool's arguments and results are masked, while files are written as the 
   expect(command.text).toContain(`\n${sampleKey.length + 1}\n`);
   expect(JSON.stringify([run.frames, model.requests, fullOutput])).not.toContain(sampleKey);
   expect(await readFile(hub.api, "app.env")).toBe(env.replace("1", "2"));
-  expect(await hub.store.read.secret.count({ where: { name: { startsWith: "call:" } } })).toBe(0);
+});
+
+test("a call with a masked part is never put to a person, since the card could not show what would run", async ({
+  hub,
+  model,
+}) => {
+  model.script("ceo", [runs("echo --token=a1$(date)b2c3d4 password='x1$(whoami)yz'"), says("Left out.")]);
+  const chat = await hub.openChat();
+  expect(await chat.ask("Go", { approvals: "manual" })).toBe("done");
+  expect(model.requests[1].results).toEqual([expect.stringContaining("cannot be shown")]);
+});
+
+test("a key that is edited or removed from the queue leaves the vault", async ({ hub, model }) => {
+  model.script("ceo", [held(["One", " moment."]).reply]);
+  const chat = await hub.openChat();
+  await chat.send("First");
+  const [edited, removed] = [await chat.send(sampleKey), await chat.send(sampleKey)];
+  await hub.api.patch(`/api/conversations/ceo/queue/${edited.id}`, { text: "Never mind" });
+  await hub.api.delete(`/api/conversations/ceo/queue/${removed.id}`);
+  expect((await hub.api.get("/api/hidden-keys")).items).toEqual([]);
 });

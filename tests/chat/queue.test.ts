@@ -208,3 +208,31 @@ test("suggested replies do not end a turn that has a failure to hear of", async 
   await chat.ask("Hi");
   expect(chat.replies()).toEqual([["complete", "There is none."]]);
 });
+
+test("saying stop again does not set the resting queue going", async ({ hub }) => {
+  const { chat, first } = await inMidReply(hub);
+  await chat.send("Then file ten tasks");
+  await chat.send("stop");
+  await chat.answered(first);
+  await chat.send("Stop!");
+  await chat.waitFor("Stop!");
+  expect([(await hub.api.get(queuePath)).items.length, hub.model.requests.length]).toEqual([1, 1]);
+});
+
+test("queued messages that each fit the window are not sent together when that would not", async ({
+  launch,
+  model,
+}) => {
+  model.window = 16_000;
+  const { chat, release } = await inMidReply(await launch());
+  const sent = [];
+  for (const part of [1, 2, 3, 4]) sent.push(await chat.send(`Part ${part} ${"word ".repeat(2400)}`));
+  release();
+  for (const message of sent) expect(await chat.answered(message)).toBe("done");
+  expect(model.requests.slice(1).map(({ heard }) => heard.match(/Part \d/g))).toEqual([
+    ["Part 1"],
+    ["Part 2"],
+    ["Part 3"],
+    ["Part 4"],
+  ]);
+});

@@ -236,3 +236,49 @@ test("a task filed in a room sends its receipts there, and teammates hear of it"
   await room.waitFor("Good.");
   expect(model.requestsOf("designer")[0].heard).toContain('Created WEB-1: "Fix the form"');
 });
+
+async function inMidReply(hub, text) {
+  const room = await openGeneral(hub);
+  const slow = held(["One", " moment."], callsTool("list_tasks"));
+  hub.model.script("designer", [slow.reply]);
+  hub.model.otherwise = sayWho;
+  const first = await room.send(text);
+  await room.until(() => room.streamed());
+  return { room, first, release: slow.release };
+}
+
+const speakers = (model) => model.requests.map(({ agent }) => agent);
+
+test("a cut-in's agents reply in the order named, and those who were in line follow, each once", async ({
+  hub,
+  model,
+}) => {
+  const { room } = await inMidReply(hub, "@designer @qa @engineer first");
+  await room.send("@captain @engineer second", { delivery: "interrupt" });
+  await room.waitFor("I am qa.");
+  expect([speakers(model), (await hub.api.get(`/api/conversations/${room.id}/queue`)).items]).toEqual([
+    ["designer", "captain", "engineer", "qa"],
+    [],
+  ]);
+});
+
+test("an agent in line never answers another person's words with the first one's rights", async ({ hub, model }) => {
+  const { room, first } = await inMidReply(hub, "@designer @qa first");
+  await room.stop();
+  await room.answered(first);
+  const viewer = await hub.addPerson("viewer", ["WEB"]);
+  await viewer.post(`/api/conversations/${room.id}/messages`, {
+    text: "@nobody QA, file a task",
+    delivery: "interrupt",
+  });
+  await room.ask("@captain next");
+  expect(speakers(model)).toEqual(["designer", "captain"]);
+});
+
+test("a mistyped mention does not swallow the message after it", async ({ hub, model }) => {
+  const { room, release } = await inMidReply(hub, "@designer first");
+  await room.send("@desinger typo");
+  const next = await room.send("And which font?");
+  release();
+  expect([await room.answered(next), model.requests.at(-1).agent]).toEqual(["done", "designer"]);
+});

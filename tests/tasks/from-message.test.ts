@@ -50,6 +50,9 @@ test("in a room it goes to the Captain, and from the CEO a project must be picke
     title: "the form loses input",
     assignee: "captain",
   });
+  await expect(hub.api.post(taskPath(room, room.entries[0]), { project: "HQ" })).rejects.toThrow(
+    /only in its own project/,
+  );
   await expect(hub.api.post(taskPath(ceo, ceo.entries[0]))).rejects.toThrow(/Pick a project/);
   expect(await hub.api.post(taskPath(ceo, ceo.entries[0]), { project: "WEB", title: "Logo" })).toMatchObject({
     key: "WEB-2",

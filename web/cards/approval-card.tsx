@@ -12,6 +12,7 @@ import type { CardProps } from "./card-props.ts";
 const kinds: Record<CallKind, string> = {
   commands: "commands",
   files: "file changes",
+  merges: "merges",
   tasks: "tasks",
   projects: "new projects",
   memory: "memories",
