@@ -12,13 +12,24 @@ import { unlessAborted } from "../store/patience.ts";
 import type { Store } from "../store/store.ts";
 import { foldable, foldingPrompt, readFolding } from "./folding.ts";
 import { charsOf, type Histories, type History, type Logged } from "./history.ts";
+import type { SizedPrompt } from "./prompt.ts";
 import { outputTokensFor, promptBytesFor, shorten, type Tuning } from "./sizing.ts";
 
 /** `roomBytes` is what a prompt has for history. The calls are charged to `scopes`. */
 export type Job = { conversation: Conversation; model: ActiveModel; tuning: Tuning; scopes: Scopes; roomBytes: number };
 
 /** Shares of the room for history. Folding seldom and in large steps keeps the prompt cached in between. */
-const share = { crowded: 0.75, kept: 0.25 };
+const share = { crowded: 0.75, kept: 0.25, worthFolding: 0.4 };
+
+const mostDoublings = 6;
+
+/** All of a run is work under way, and so is a chat's turn that the fold cuts in two. */
+function workIn(conversation: Conversation, { entries }: History, folded: Logged[]): (entry: Logged) => boolean {
+  const cut = folded.at(-1)?.seq ?? 0;
+  const firstKept = entries.find(({ seq }) => seq > cut);
+  const openTurn = firstKept?.step && firstKept.turnId;
+  return ({ turnId }) => !hasMemory(conversation) || (Boolean(openTurn) && turnId === openTurn);
+}
 
 const ignore = (): void => {};
 const silent = {
@@ -33,8 +44,8 @@ const silent = {
 export class Compactor {
   readonly #ctx: CallContext & { store: Store; histories: Histories };
   readonly #atWork = new Map<string, Promise<boolean>>();
-  /** The request under which each conversation last failed. It is not tried again until the next. */
-  readonly #failedUnder = new Map<string, string>();
+  /** Each failure in a row doubles the number of steps before the next try, since every try is paid for. */
+  readonly #failing = new Map<string, { failures: number; stepsToWait: number }>();
   readonly #closing = new AbortController();
 
   constructor(ctx: CallContext & { store: Store; histories: Histories }) {
@@ -46,16 +57,14 @@ export class Compactor {
   }
 
   /** Starts in the background if history is nearing its room. */
-  keepUp(job: Job, usedBytes: number): void {
-    const { id } = job.conversation;
-    if (
-      usedBytes <= job.roomBytes * share.crowded ||
-      this.isAtWork(id) ||
-      this.#failedUnder.get(id) === job.scopes.requestId
-    )
-      return;
-    const keepBytes = job.roomBytes * share.kept;
-    this.#run(job, keepBytes, keepBytes).catch((error) => this.#report(job, error));
+  keepUp(job: Job, { usedBytes, pinnedBytes }: Pick<SizedPrompt, "usedBytes" | "pinnedBytes">): void {
+    const { conversation, roomBytes } = job;
+    if (usedBytes <= roomBytes * share.crowded || this.isAtWork(conversation.id)) return;
+    const failing = this.#failing.get(conversation.id);
+    if (failing && --failing.stepsToWait > 0) return;
+    this.#run(job, Math.max(0, roomBytes - pinnedBytes) * share.kept, roomBytes * share.worthFolding).catch((error) =>
+      this.#report(job, error),
+    );
   }
 
   /** For a turn whose prompt was refused as too long. If this fails, the turn goes on with history left out. */
@@ -97,11 +106,13 @@ export class Compactor {
     let entries = foldable(history, keepBytes, job.roomBytes);
     if (entries.length === 0 || charsOf(entries) < leastBytes) return false;
     this.#announce(job);
+    entries = await this.#ctx.histories.withBacklog(job.conversation.id, history, entries);
+    const isWork = workIn(job.conversation, history, entries);
 
     const tuning = { ...job.tuning };
     for (let isShortened = false; entries.length > 0; ) {
       try {
-        await this.#foldOldest({ ...job, tuning }, history, entries);
+        await this.#foldOldest({ ...job, tuning }, history, entries, isWork);
       } catch (error) {
         if (isShortened || !(error instanceof ModelFailure && error.remedy === "shorten")) throw error;
         shorten(tuning, job.model, {
@@ -113,7 +124,7 @@ export class Compactor {
       history = await load();
       entries = entries.filter(({ seq }) => seq > (history.summary?.covers ?? 0));
     }
-    this.#failedUnder.delete(job.conversation.id);
+    this.#failing.delete(job.conversation.id);
     return true;
   }
 
@@ -121,13 +132,14 @@ export class Compactor {
     { conversation, model, tuning, scopes, roomBytes }: Job,
     history: History,
     entries: Logged[],
+    isWork: (entry: Logged) => boolean,
   ): Promise<void> {
     const { store } = this.#ctx;
     const prompt = foldingPrompt({
       entries,
       summary: history.summary?.text,
       memories: await recall(store, conversation),
-      isRun: !hasMemory(conversation),
+      isWork,
       maxBytes: promptBytesFor(model, tuning),
       roomBytes,
     });
@@ -150,20 +162,20 @@ export class Compactor {
       // A person has edited the summary meanwhile. Theirs stands, and this part is folded into it afresh.
       if ((await readSummary(tx.db, conversation.id))?.seq !== history.summary?.seq) return;
       await appendSummary(tx, conversation, { author: cadre, text: summary, covers: prompt.covers });
-      for (const text of hasMemory(conversation) ? memories : []) await saveMemory(tx, conversation, text);
+      for (const text of prompt.mayRemember ? memories : []) await saveMemory(tx, conversation, text);
     });
   }
 
   /** People are told once, however often it then fails. */
-  async #report({ conversation: { id }, scopes }: Job, error: unknown): Promise<void> {
+  async #report({ conversation: { id } }: Job, error: unknown): Promise<void> {
     const { store, log } = this.#ctx;
     if (this.#closing.signal.aborted) return;
     if (!(error instanceof CadreError)) log.error({ err: error }, "compaction failed");
-    const isKnown = this.#failedUnder.has(id);
-    this.#failedUnder.set(id, scopes.requestId);
-    if (isKnown) return;
+    const failures = this.#failing.get(id)?.failures ?? 0;
+    this.#failing.set(id, { failures: failures + 1, stepsToWait: 2 ** Math.min(failures, mostDoublings) });
+    if (failures > 0) return;
     const reason = error instanceof CadreError ? error.message : "The hub's log has the cause.";
-    const text = `Older messages could not be compacted. Nothing is lost, and it is tried again with the next message. ${reason}`;
+    const text = `Older messages could not be compacted. Nothing is lost, and it will be tried again. ${reason}`;
     await store
       .write((tx) => appendEntries(tx, id, [notice("error", "compaction_failed", text)]))
       .catch((err) => log.error({ err }, "could not report a failed compaction"));

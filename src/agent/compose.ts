@@ -38,7 +38,12 @@ export async function composePrompt(ctx: ComposeContext, place: Place, occasion:
     history: history.entries,
     summary: history.summary,
     memories: await recall(ctx.store, conversation),
-    reader: { handle: agent.handle, inRoom, seesImages: tuning.images && takesImages(model.endpoint.kind, model) },
+    reader: {
+      handle: agent.handle,
+      inRoom,
+      inRun: seat === "run",
+      seesImages: tuning.images && takesImages(model.endpoint.kind, model),
+    },
     isPinned: (entry) => asked.has(entry),
     facts,
     origin: tuning.reasoning ? model.origin : null,

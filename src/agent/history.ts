@@ -14,6 +14,8 @@ export type History = { summary?: Entry; entries: Logged[] };
 
 /** Well over what the largest prompt holds, so that the prompt, not this, decides where history is cut. */
 const keptChars = 1_500_000;
+/** A bound on what one compaction may cost. Anything older is left to search. */
+const backlogChars = 4 * keptChars;
 const pageSize = 200;
 const entryOverhead = 100;
 
@@ -67,16 +69,24 @@ export class Histories {
     return { summary, entries: [toLogged(brief), ...entries] };
   }
 
-  async #readAfter(conversationId: string, after: number): Promise<Logged[]> {
+  /** `loaded`, with whatever before it no summary covers and the cache was too small for. */
+  async withBacklog(conversationId: string, { summary }: History, loaded: Logged[]): Promise<Logged[]> {
+    const [covers, last] = [summary?.covers ?? 0, loaded.at(-1)?.seq ?? 0];
+    return loaded.length === last - covers ? loaded : this.#readAfter(conversationId, covers, last + 1, backlogChars);
+  }
+
+  async #readAfter(conversationId: string, after: number, before?: number, mostChars = keptChars): Promise<Logged[]> {
     const fresh: Logged[] = [];
-    for (let more = true; more && charsOf(fresh) < keptChars; ) {
-      const seq = { gt: after, lt: fresh[0]?.seq };
+    for (let more = true, chars = 0; more && chars < mostChars; ) {
+      const seq = { gt: after, lt: fresh[0]?.seq ?? before };
       const rows = await this.#db.entry.findMany({
         where: { conversationId, seq },
         orderBy: { seq: "desc" },
         take: pageSize,
       });
-      fresh.unshift(...rows.reverse().map(toLogged));
+      const page = rows.reverse().map(toLogged);
+      fresh.unshift(...page);
+      chars += charsOf(page);
       more = rows.length === pageSize;
     }
     return fresh;

@@ -1,7 +1,8 @@
 import type { Draft } from "../chat/entries.ts";
 import { takeSteers } from "../chat/turns.ts";
+import { connectDefaultModel } from "../models/active-model.ts";
 import { CadreError } from "../protocol/errors.ts";
-import { limits } from "../protocol/limits.ts";
+import { maskKeys } from "../protocol/keys.ts";
 import { markRunning } from "../tasks/runs.ts";
 import { reportUnreadable } from "./attachments.ts";
 import { type Checked, callDraft, checkCall, unansweredCalls } from "./calls.ts";
@@ -9,7 +10,7 @@ import { failed, fellSilent, stopped } from "./endings.ts";
 import { Pace } from "./pace.ts";
 import { type Ending, keepUnfinished, record, recordEnding, unfinishedReply } from "./record.ts";
 import { runCalls } from "./run-calls.ts";
-import { freshTuning } from "./sizing.ts";
+import { freshTuning, resultBytesFor } from "./sizing.ts";
 import { callsOf, type Step, wordsOf } from "./step.ts";
 import { think } from "./think.ts";
 import type { Turn } from "./turn.ts";
@@ -50,9 +51,10 @@ async function takeSteps(turn: Turn): Promise<Finish> {
     const { entries } = history;
     const leftOver = first && unansweredCalls(turn, entries);
     if (leftOver) {
+      const model = await connectDefaultModel(ctx);
       const ending = await runCalls(turn, leftOver.calls, {
         entries,
-        resultBytes: limits.command.modelBytes,
+        resultBytes: resultBytesFor(model, tuning, leftOver.calls.length),
         afterFailure: leftOver.afterFailure,
       });
       if (ending) return { ending };
@@ -87,5 +89,8 @@ function stepDrafts(turn: Turn, step: Step, calls: Checked[]): Draft[] {
   const words: Draft[] = text ? [{ type: "message", author: turn.author, text, status: "complete" }] : [];
   const [first, ...rest] = [...words, ...calls.map((checked) => callDraft(turn, checked))];
   if (!first) return [];
-  return [{ ...first, step: JSON.stringify(step), reasoning: wordsOf(step, "reasoning") || undefined }, ...rest];
+  return [
+    { ...first, step: JSON.stringify(step), reasoning: maskKeys(wordsOf(step, "reasoning")) || undefined },
+    ...rest,
+  ];
 }

@@ -9,13 +9,13 @@ import { isIncoming, type Logged } from "./history.ts";
 import { type Call, callsOf, type Step } from "./step.ts";
 
 /** The units in which history is kept or left out. A step's calls and results are one, so they never part. */
-export type Passage = { seq: number; images?: Attachment[] } & (
+export type Passage = { seq: number; images?: Attachment[]; unseenImages?: number } & (
   | { kind: "heard"; text: string; entry: Logged }
   | { kind: "step"; step: Step; results: Map<string, Logged> }
 );
 
 /** The agent whose prompt it is. */
-export type Reader = { handle: string; inRoom: boolean; seesImages: boolean };
+export type Reader = { handle: string; inRoom: boolean; inRun: boolean; seesImages: boolean };
 
 export const interruptedResult =
   "Interrupted before it finished. It was not run again, and its changes to files were not kept.";
@@ -83,7 +83,7 @@ export function toPassages(history: Logged[], reader: Reader): Passage[] {
       // A reply that was cut off and then tried again is replaced by the new one.
       unfinished = undefined;
       const at = passages.findLastIndex((passage) => passage.kind === "step" || passage.seq <= step.seen) + 1;
-      const images = reader.seesImages ? callsOf(step).flatMap(({ id }) => imagesOf(results.get(id))) : undefined;
+      const images = callsOf(step).flatMap(({ id }) => imagesOf(results.get(id)));
       passages.splice(at, 0, { seq, kind: "step", step, results, images });
     } else if (status && !isOthers) {
       unfinished = entry;
@@ -105,7 +105,7 @@ export function toPassages(history: Logged[], reader: Reader): Passage[] {
         kind: "heard",
         text,
         entry,
-        images: reader.seesImages && isIncoming(entry) ? imagesOf(entry) : undefined,
+        images: isIncoming(entry) ? imagesOf(entry) : undefined,
       });
     }
   }

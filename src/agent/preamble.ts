@@ -21,6 +21,7 @@ export function preambleOf(summary: string | undefined, memories: Remembered[], 
   return [
     memories.length > 0 &&
       `Your long-term memory, oldest first. Where notes disagree, the later holds.\n${listOf(memories)}`,
-    summary && `A summary of the conversation before this point:\n${clip(summary, summaryBytes)}`,
+    summary &&
+      `A summary of the conversation before this point. search_history finds what it leaves out.\n${clip(summary, summaryBytes)}`,
   ].flatMap((text) => (text ? fromCadre(text) : []));
 }

@@ -38,9 +38,11 @@ export type SizedPrompt = Prompt & {
   /** The room that those leave for history, and how much of it history wants. */
   roomBytes: number;
   usedBytes: number;
+  /** The part of that which stays whatever is folded. */
+  pinnedBytes: number;
 };
 
-type Measured = Passage & { bytes: number; textBytes?: number };
+type Measured = Passage & { bytes: number; textBytes?: number; wasClipped?: boolean };
 
 const messageOverhead = 48;
 /** Room for the notes that this file adds. */
@@ -50,6 +52,8 @@ const imageBytes = 5000;
 const mostMemoryBytes = 32_000;
 /** A message that leaves no room to act on it is too long. */
 const leastForStep = 1500;
+/** It comes out of the room for a step, if there is no other. */
+const leastForSummary = 300;
 const sizeOf = (passages: Measured[]): number => passages.reduce((sum, { bytes }) => sum + bytes, 0);
 const jsonBytes = (value: unknown): number => Buffer.byteLength(JSON.stringify(value));
 
@@ -58,11 +62,12 @@ export function buildPrompt(input: PromptInput): SizedPrompt {
   const { system, toolset, facts, summary, maxBytes } = input;
   const bareBytes = Buffer.byteLength(system) + toolset.bytes + (facts ? jsonBytes(factsText(facts)) : 0) + noteBytes;
   const all = toPassages(input.history, input.reader);
-  keepNewestImages(all, (maxBytes - bareBytes) / 2);
+  keepNewestImages(all, input.reader.seesImages ? (maxBytes - bareBytes) / 2 : 0);
 
   // The summary and the memory give way to the messages that are being answered.
-  const pinned = pinnedOf(all, input);
-  const leastBytes = bareBytes + leastForStep + sizeOf([...pinned.values()]);
+  const pinned = pinnedOf(all, input, maxBytes - bareBytes);
+  const pinnedBytes = sizeOf([...pinned.values()]);
+  const leastBytes = bareBytes + leastForStep + pinnedBytes;
   if (leastBytes > maxBytes) {
     throw new CadreError(
       "too_large",
@@ -72,7 +77,7 @@ export function buildPrompt(input: PromptInput): SizedPrompt {
   const spare = maxBytes - leastBytes;
   const memories = newestWithin(input.memories, Math.min(spare / 5, mostMemoryBytes));
   const preambleWith = (shown: Remembered[]): string[] =>
-    spare < leastForStep ? [] : preambleOf(summary?.text, shown, spare / 3);
+    preambleOf(summary?.text, shown, Math.max(leastForSummary, spare / 3));
   const fixedBytes = bareBytes + jsonBytes(preambleWith(memories));
 
   const room = maxBytes - fixedBytes;
@@ -85,7 +90,7 @@ export function buildPrompt(input: PromptInput): SizedPrompt {
     kept.flatMap((passage) => (passage.kind === "step" ? callsOf(passage.step).map(({ id }) => id) : [])),
   );
   const preamble = preambleWith(memories.filter(({ callId }) => !callId || !inView.has(callId)));
-  if (wasCut || hasGap)
+  if (wasCut || hasGap || [...pinned.values()].some(({ wasClipped }) => wasClipped))
     preamble.push(fromCadre("Older parts of this conversation are left out. search_history finds them."));
 
   const roomBytes = Math.min(room, input.historyBytes ?? room);
@@ -96,7 +101,10 @@ export function buildPrompt(input: PromptInput): SizedPrompt {
     images: kept.flatMap(({ images }) => images ?? []),
     bytes: fixedBytes + sizeOf(kept),
     usedBytes: wasCut ? roomBytes : sizeOf(kept),
-    ...{ leastBytes, fixedBytes, roomBytes },
+    leastBytes,
+    fixedBytes,
+    roomBytes,
+    pinnedBytes,
   };
 }
 
@@ -105,16 +113,22 @@ function keepNewestImages(passages: Passage[], room: number): void {
   let left = Math.max(0, Math.min(limits.message.attachments, Math.floor(room / imageBytes)));
   for (const passage of passages.toReversed()) {
     if (!passage.images?.length) continue;
+    passage.unseenImages = Math.max(0, passage.images.length - left);
     passage.images = passage.images.slice(0, left);
     left -= passage.images.length;
   }
 }
 
 function measure(passage: Passage, origin: string | null, textBytes?: number): Measured {
-  const forImages = (passage.images?.length ?? 0) * imageBytes;
+  const forImages = (passage.images?.length ?? 0) * imageBytes + (passage.unseenImages ? noteBytes : 0);
   if (passage.kind === "heard") {
     const text = textBytes === undefined ? passage.text : clip(passage.text, textBytes);
-    return { ...passage, text, bytes: jsonBytes(text) + messageOverhead + forImages };
+    return {
+      ...passage,
+      text,
+      wasClipped: text !== passage.text,
+      bytes: jsonBytes(text) + messageOverhead + forImages,
+    };
   }
   const { step, results } = passage;
   const messages = stepMessages(step, results, { origin, idOf: ({ id }) => `call_${id}`, textBytes });
@@ -122,9 +136,19 @@ function measure(passage: Passage, origin: string | null, textBytes?: number): M
   return { ...passage, textBytes, bytes: jsonBytes(messages) + factsBytes + forImages };
 }
 
-function pinnedOf(passages: Passage[], { isPinned, origin }: PromptInput): Map<Passage, Measured> {
+/** A message that is too long can be sent again in fewer words. A run's brief cannot, so it is clipped instead. */
+function pinnedOf(
+  passages: Passage[],
+  { isPinned, origin, reader }: PromptInput,
+  room: number,
+): Map<Passage, Measured> {
   const pinned = passages.filter((passage) => passage.kind === "heard" && isPinned(passage.entry));
-  return new Map(pinned.map((passage) => [passage, measure(passage, origin)]));
+  return new Map(
+    pinned.map((passage) => [
+      passage,
+      measure(passage, origin, reader.inRun && passage.seq === 1 ? room * 0.6 : undefined),
+    ]),
+  );
 }
 
 /** What the model cannot do without: the pinned messages, and its last step, which it would otherwise only repeat. */
@@ -194,6 +218,12 @@ function toMessages(
     shown = [];
   }
 
+  function show({ images = [], unseenImages }: Passage): void {
+    shown.push(...images);
+    if (unseenImages)
+      heard.push(fromCadre(`You are not shown the last ${unseenImages} of those images. Do not guess what they hold.`));
+  }
+
   // A provider's id is kept if every provider would take it. Local servers reuse theirs.
   function idOf({ id, providerId }: Call): string {
     const chosen =
@@ -205,14 +235,14 @@ function toMessages(
   for (const passage of passages) {
     if (passage.kind === "heard") {
       heard.push(passage.text);
-      shown.push(...(passage.images ?? []));
+      show(passage);
       continue;
     }
     const stepped = stepMessages(passage.step, passage.results, { origin, idOf, textBytes: passage.textBytes });
     if (stepped.length === 0) continue;
     speak(passage.step.facts);
     messages.push(...stepped);
-    shown.push(...(passage.images ?? []));
+    show(passage);
   }
   speak(facts);
   return messages;

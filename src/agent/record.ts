@@ -2,6 +2,7 @@ import { appendEntries, type Draft } from "../chat/entries.ts";
 import { endTurn, type TurnRef } from "../chat/turns.ts";
 import { beginWait, type Wait } from "../chat/waits.ts";
 import type { TurnStatus } from "../protocol/chat.ts";
+import { maskKeys } from "../protocol/keys.ts";
 import type { Store, Tx } from "../store/store.ts";
 import { type RunOutcome, recordOutcome } from "../tasks/runs.ts";
 import type { Turn } from "./turn.ts";
@@ -26,7 +27,15 @@ export async function record(turn: Turn, drafts: Draft[]): Promise<void> {
 export function unfinishedReply({ stage, author }: Turn, status: "interrupted" | "failed"): Draft[] {
   stage.unsaved = false;
   return stage.text.trim()
-    ? [{ type: "message", author, text: stage.text, status, reasoning: stage.thinking || undefined }]
+    ? [
+        {
+          type: "message",
+          author,
+          text: maskKeys(stage.text),
+          status,
+          reasoning: maskKeys(stage.thinking) || undefined,
+        },
+      ]
     : [];
 }
 

@@ -5,6 +5,7 @@ import type { Wait } from "../chat/waits.ts";
 import type { ToolOutcome } from "../protocol/chat.ts";
 import { CadreError, type ErrorCode } from "../protocol/errors.ts";
 import { maskKeys } from "../protocol/keys.ts";
+import { attachmentsPath } from "../protocol/runner.ts";
 import { unlessAborted } from "../store/patience.ts";
 import { clip } from "../store/text.ts";
 import { readAttachment } from "./attachments.ts";
@@ -88,6 +89,9 @@ export async function runCalls(turn: Turn, calls: Checked[], round: Round): Prom
 const sentWith = (turn: Turn, entries: Logged[]): ToolContext["sent"] =>
   askedOf(entries, turn.ref.id, turn.seat === "run").flatMap(({ attachments }) => attachments ?? []);
 
+const readsAttachment = ({ attachments, tool }: Logged): boolean =>
+  Boolean(attachments || (tool?.phase === "call" && tool.command?.includes(attachmentsPath)));
+
 /** The card that must be answered before this call has a result, if any must. */
 async function whatToAsk(turn: Turn, { call, tool, input }: Runnable, entries: Logged[]): Promise<Asking | undefined> {
   if (tool.effect === "asks") {
@@ -98,7 +102,8 @@ async function whatToAsk(turn: Turn, { call, tool, input }: Runnable, entries: L
 
   const { id: turnId } = turn.ref;
   const sent = sentWith(turn, entries);
-  const hasReadOutsideText = sent.length > 0 || entries.some((entry) => entry.turnId === turnId && entry.attachments);
+  const hasReadOutsideText =
+    sent.length > 0 || entries.some((entry) => entry.turnId === turnId && readsAttachment(entry));
   const { kind, sentence, isRisky, ...shown } = tool.propose(input, {
     project: turn.project,
     seat: turn.seat,
@@ -114,6 +119,7 @@ async function whatToAsk(turn: Turn, { call, tool, input }: Runnable, entries: L
 
 async function answer(turn: Turn, checked: Checked, { entries, resultBytes, afterFailure }: Round): Promise<Answer> {
   const { ctx, ref, seat, project, author, stage } = turn;
+  const { store, vault, files, hours, repositories, dataDir } = ctx;
   const { signal } = turn.controls;
   const { call, tool } = checked;
   if (!tool) return { draft: resultDraft(turn, call, checked.outcome, { text: checked.problem }) };
@@ -123,15 +129,17 @@ async function answer(turn: Turn, checked: Checked, { entries, resultBytes, afte
   try {
     const running = tool.run(
       {
-        ...{
-          store: ctx.store,
-          vault: ctx.vault,
-          files: ctx.files,
-          hours: ctx.hours,
-          repositories: ctx.repositories,
-          dataDir: ctx.dataDir,
-        },
-        ...{ seat, project, signal, resultBytes, afterFailure },
+        store,
+        vault,
+        files,
+        hours,
+        repositories,
+        dataDir,
+        seat,
+        project,
+        signal,
+        resultBytes,
+        afterFailure,
         actor: await currentActor(ctx.store.read, ref.actorId),
         origin: { conversationId: ref.conversationId, callId: call.id, cause: ref, author },
         sent: sentWith(turn, entries),

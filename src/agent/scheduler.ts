@@ -1,3 +1,4 @@
+import { setMaxListeners } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import { agentAuthor, appendEntries } from "../chat/entries.ts";
 import type { TurnRef } from "../chat/turns.ts";
@@ -66,6 +67,8 @@ export class Scheduler {
 
   #launch(conversationId: string, turnId: string): void {
     const halt = new AbortController();
+    // A step may read any number of files at once.
+    setMaxListeners(0, halt.signal);
     // Steers may be left from the turn before, or from before a restart.
     const controls = { signal: halt.signal, queueChanged: true, suspended: false };
     const work: AtWork = {

@@ -30,6 +30,13 @@ export function outputTokensFor(model: ActiveModel, tuning: Tuning, promptBytes:
   );
 }
 
+/** How much of each result a model has room for, when a step has this many calls. A page always holds one whole line. */
+export function resultBytesFor(model: ActiveModel, tuning: Tuning, calls: number): number {
+  const promptBytes = promptBytesFor(model, tuning);
+  const share = Math.max(limits.attachment.lineBytes + 200, promptBytes / 2 / calls);
+  return Math.floor(Math.min(limits.command.modelBytes, promptBytes / 4, share));
+}
+
 /** History may take a quarter of a request's budget at worst. Otherwise a long stream could never be afforded again. */
 export function affordableHistoryBytes({ price }: ActiveModel, { perRequestUsd }: Budget): number {
   const microsPerByte = worstRatesFor(price, mostPromptTokens * bytesPerToken).input / 1e6;

@@ -18,11 +18,12 @@ export type Step = {
   cutShort?: boolean;
 };
 
-/** Keys in a call's arguments are masked before they are stored. `unmasked` holds those calls' arguments as written. */
+/** Keys are masked before a reply is stored. `unmasked` holds those calls' arguments as written. */
 export function toStepParts(reply: ReplyPart[]): { parts: Step["parts"]; unmasked: Map<string, JSONObject> } {
   const unmasked = new Map<string, JSONObject>();
   const parts = reply.map((part): Step["parts"][number] => {
-    if (part.type !== "call") return part;
+    // Reasoning is signed, and goes back only to the model that wrote it.
+    if (part.type !== "call") return part.type === "text" ? { ...part, text: maskKeys(part.text) } : part;
     const id = newId();
     let masked: true | undefined;
     const input = parseInput(part.input, (text) => {

@@ -1,15 +1,15 @@
 import type { JSONObject } from "@ai-sdk/provider";
-import { type ActiveModel, modelForCall } from "../models/active-model.ts";
+import { notice } from "../chat/entries.ts";
+import { type ActiveModel, modelForCall, noteBlindness } from "../models/active-model.ts";
 import { callModel, type Prompt } from "../models/call-model.ts";
 import { ModelFailure } from "../models/failures.ts";
-import { limits } from "../protocol/limits.ts";
 import { withImages } from "./attachments.ts";
 import { composePrompt } from "./compose.ts";
 import { factsFor } from "./facts.ts";
 import type { History } from "./history.ts";
-import { keepUnfinished } from "./record.ts";
-import { outputTokensFor, promptBytesFor, shorten, type Tuning } from "./sizing.ts";
-import { type Step, toStepParts } from "./step.ts";
+import { keepUnfinished, record } from "./record.ts";
+import { outputTokensFor, resultBytesFor, shorten, type Tuning } from "./sizing.ts";
+import { callsOf, type Step, toStepParts } from "./step.ts";
 import type { Turn } from "./turn.ts";
 
 export type Thought = {
@@ -25,6 +25,8 @@ export type Thought = {
 /** An image stays in the history, so a model that was wrongly thought to take them would otherwise never answer again. */
 const blamesImages = ({ message }: ModelFailure): boolean => /image|vision|multimodal|too.large/i.test(message);
 
+const isBlind = ({ message }: ModelFailure): boolean => /support|vision|multimodal/i.test(message);
+
 /** One step's model call, streamed to the stage. */
 export async function think(turn: Turn, loaded: History, tuning: Tuning): Promise<Thought> {
   const { ctx, ref, seat, conversation } = turn;
@@ -39,7 +41,7 @@ export async function think(turn: Turn, loaded: History, tuning: Tuning): Promis
     const job = { conversation, model, scopes: turn.scopes, tuning };
     try {
       const reply = await ask(turn, model, hasImages ? await withImages(turn, prompt) : prompt, tuning);
-      ctx.compactor.keepUp({ ...job, tuning: { ...tuning }, roomBytes: prompt.roomBytes }, prompt.usedBytes);
+      ctx.compactor.keepUp({ ...job, tuning: { ...tuning }, roomBytes: prompt.roomBytes }, prompt);
       if (reply.cutShort) tuning.outputTokens *= 2;
       const { parts, unmasked } = toStepParts(reply.parts);
       const step = {
@@ -49,12 +51,16 @@ export async function think(turn: Turn, loaded: History, tuning: Tuning): Promis
         parts,
         cutShort: reply.cutShort || undefined,
       };
-      const resultBytes = Math.min(limits.command.modelBytes, Math.floor(promptBytesFor(model, tuning) / 4));
+      const resultBytes = resultBytesFor(model, tuning, callsOf(step).length);
       return { step, unmasked, settled: reply.settled, resultBytes };
     } catch (error) {
       if (!(error instanceof ModelFailure)) throw error;
       if (hasImages && blamesImages(error)) {
         tuning.images = false;
+        if (isBlind(error)) await noteBlindness(ctx);
+        await record(turn, [
+          notice("hint", "unreadable", `The model is answering without the images. ${error.message}`),
+        ]);
       } else if (error.remedy === "shorten" && !tuning.shortenedToBytes) {
         shorten(tuning, model, prompt);
         turn.doing("Compacting the conversation");

@@ -31,15 +31,15 @@ export async function followConversation(
     lastSeq = entry.seq;
     send({ type: "entry", conversationId, entry });
   };
-  const sendQueue = async (evenIfEmpty: boolean): Promise<void> => {
+  const sendQueue = async (): Promise<void> => {
     const items = await listQueue(store.read, conversationId);
-    if (evenIfEmpty || items.length > 0) send({ type: "queue", conversationId, items });
+    send({ type: "queue", conversationId, items });
   };
 
   // Listening begins before the replay, and what arrives meanwhile is held.
   let held: Entry[] | null = [];
   const unwatch = live.watch(conversationId, (news) => {
-    if (news.type === "queue.changed") sendQueue(true).catch(follower.fail);
+    if (news.type === "queue.changed") sendQueue().catch(follower.fail);
     else if (news.type === "entry") held ? held.push(news.entry) : sendEntry(news.entry);
     else if (!held) send(news);
   });
@@ -52,7 +52,7 @@ export async function followConversation(
     if (page.length < replayPage) break;
     await follower.drained();
   }
-  await sendQueue(false);
+  await sendQueue();
   const card = await store.read.card.findFirst({ where: { conversationId, status: "open" } });
   held.forEach(sendEntry);
   if (card && !held.some((entry) => entry.card?.kind === "settled" && entry.card.id === card.id))

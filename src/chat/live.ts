@@ -1,6 +1,7 @@
 import { EventEmitter } from "node:events";
 import type { Entry } from "../protocol/chat.ts";
 import type { HubEvent, LiveFrame } from "../protocol/events.ts";
+import { maskKeys } from "../protocol/keys.ts";
 import type { Store } from "../store/store.ts";
 import { storable } from "../store/text.ts";
 import { Stage } from "./stage.ts";
@@ -44,7 +45,7 @@ export class Live {
       for (const stage of this.#stages.values()) {
         if (!stage.unsaved) continue;
         stage.unsaved = false;
-        await db.turn.updateMany({ where: { id: stage.turnId }, data: { partial: storable(stage.text) } });
+        await db.turn.updateMany({ where: { id: stage.turnId }, data: { partial: maskKeys(storable(stage.text)) } });
       }
     });
   }

@@ -121,7 +121,11 @@ export async function sendMessage(
         agentId: kind === "room" ? null : conversation.agentId,
         author: authorOf(actor, origin),
         attachments: placeFiles(messageId, files),
-        ...{ text, keys, clientId, delivery, approvals },
+        text,
+        keys,
+        clientId,
+        delivery,
+        approvals,
         ...(await causeOf(tx, actor, origin)),
       });
       return { id: messageId, conversationId, queued };

@@ -28,7 +28,7 @@ export async function toConversations(store: Store, actor: Actor, rows: Conversa
   if (rows.length === 0) return [];
   const glances = await store.read.$queryRaw<Glance[]>`
     SELECT c."id", substr(said."text", 1, 2000) AS "text", said."fields", said."createdAt",
-      EXISTS (SELECT 1 FROM "Card" k WHERE k."conversationId" = c."id" AND k."status" = 'open') AS "needsYou",
+      EXISTS (SELECT 1 FROM "Card" k WHERE k."conversationId" = c."id" AND k."status" = 'open' AND k."actorId" = ${actor.id}) AS "needsYou",
       (SELECT count(*) FROM (
         SELECT 1 FROM "Entry" e
         WHERE e."conversationId" = c."id" AND e."newsFrom" <> ${actor.id}

@@ -51,3 +51,8 @@ export async function modelForCall(ctx: ProviderContext, signal: AbortSignal): P
   const contextWindow = await windowInForce(model.endpoint, model.id, signal).catch(() => undefined);
   return contextWindow ? { ...model, contextWindow } : model;
 }
+
+/** The provider has said that its model takes no images. That holds until the settings change or the hub restarts. */
+export async function noteBlindness(ctx: ProviderContext): Promise<void> {
+  (await connectDefaultModel(ctx)).vision = false;
+}

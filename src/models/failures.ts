@@ -1,5 +1,6 @@
 import { APICallError } from "@ai-sdk/provider";
 import { CadreError } from "../protocol/errors.ts";
+import { hiddenKey } from "../protocol/keys.ts";
 import { clip, storable } from "../store/text.ts";
 import type { Endpoint } from "./endpoint.ts";
 
@@ -154,5 +155,5 @@ function quote({ apiKey }: Endpoint, body: string): string {
   const message = /"(?:message|error)":\s*"((?:[^"\\]|\\.)+)"/.exec(body.slice(0, 8192))?.[1];
   if (!message) return "";
   const plain = message.replace(/\\[nrt]/g, " ").replace(/\\(["\\/])/g, "$1");
-  return ` It said: “${storable(clip(apiKey ? plain.replaceAll(apiKey, "[hidden key]") : plain, 400))}”`;
+  return ` It said: “${storable(clip(apiKey ? plain.replaceAll(apiKey, hiddenKey) : plain, 400))}”`;
 }

@@ -22,7 +22,7 @@ export const Conversation = z.object({
   closed: z.boolean(),
   /** How many entries the caller has yet to read, counted up to 99. */
   unread: z.number(),
-  /** A card here is open. */
+  /** A card here waits for the caller. */
   needsYou: z.boolean(),
   /** The last thing said, in one line. */
   preview: z.object({ author: z.string(), text: z.string(), createdAt: Timestamp }).optional(),

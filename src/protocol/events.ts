@@ -47,7 +47,7 @@ export type LiveFrame =
   | { type: "turn"; conversationId: string; turn: Turn };
 
 /**
- * After `subscribed` come the missed entries, the queue if it holds anything, and the turn in
+ * After `subscribed` come the missed entries, the queue, and the turn in
  * progress from its start, so a client drops its queue and live text when it sees `subscribed`.
  */
 export type ServerFrame =

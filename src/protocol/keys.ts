@@ -5,33 +5,53 @@ export const hiddenKey = "[hidden key]";
 /** `place` says where such a key belongs: with a model provider, with a chat app, or nowhere in particular. */
 export type FoundKey = { value: string; index: number; kind: string; place: "models" | "chat" | "none" };
 
-type Shape = Pick<FoundKey, "kind" | "place"> & { pattern: RegExp; accepts?(value: string, match: string): boolean };
+type Shape = Pick<FoundKey, "kind" | "place"> & { pattern: RegExp; accepts?(value: string): boolean };
 
 /** Real keys are random, where a word that merely starts like one has no digit and no capital. */
 const looksRandom = (value: string): boolean => /\d/.test(value) || /[a-z][A-Z].*[a-z][A-Z]/.test(value);
 
 const standIn = /^[$%<{[*]|\$\{|\{\{|example|placeholder|change.?me|your[_-]|xxxx|\.\.\.|^pass(word)?$|^secret$/i;
 
-/** A value under a telling name is a key only if it is a literal, and not a name in code, a call or a path. */
-function isLiteral(value: string, match: string): boolean {
-  const quoted = /["'`]/.test(match.charAt(match.length - value.length - 1));
-  const isCode = /^[A-Za-z_]\w*(\??\.[A-Za-z_]\w*)+!?$|[([]|^[a-z]+(_[a-z]+\d{0,3})+$|^[a-z]+([A-Z][a-z]{2,})+\d{0,3}$/;
-  const isReference = /^(\.{0,2}\/[\w.-]+\/|~\/|https?:\/\/)|^[A-Z]+\d{0,2}(_[A-Z]*\d{0,3})+$/;
-  return /\d/.test(value) && /[a-z]/i.test(value) && !isReference.test(value) && (quoted || !isCode.test(value));
+/** Whether most of its letters make words, as those of a name in code do. A random run of letters makes few. */
+function isWordy(value: string): boolean {
+  const words = (value.match(/[A-Za-z][a-z]{2,}|[A-Z]{4,}(?![a-z])/g) ?? []).filter((word) => /[aeiouy]/i.test(word));
+  return words.join("").length >= 0.7 * value.replace(/[^a-z]/gi, "").length && (value.match(/\d+/g) ?? []).length <= 2;
 }
 
-/** A key begins a word. In JSON and in addresses, the break before it may be spelt as an escape. */
-const word = (pattern: RegExp): RegExp => new RegExp(`(?<![\\w-](?<!\\\\[nrt]|%[\\dA-F]{2}))(${pattern.source})`, "g");
+const reference = /^(\.{0,2}\/[\w.-]+\/|~\/|https?:\/\/|0x[\da-f]{1,16}$)/i;
+
+/** Under a telling name, what is in quotes is a key unless it only points at one. */
+const isLiteral = (value: string): boolean =>
+  /\d/.test(value) &&
+  /[a-z]/i.test(value) &&
+  !reference.test(value) &&
+  !standIn.test(value) &&
+  !/^[A-Z]+\d{0,2}(_[A-Z]*\d{0,3})+$/.test(value);
+
+/** Without quotes it may also be code: a call, a member, or a name of several words. */
+function isBareLiteral(value: string): boolean {
+  const isName = /^[\w$#.?!:-]+$/.test(value) && /[_.-]|.[A-Z]/.test(value) && isWordy(value);
+  return isLiteral(value) && !isName && !/[([]|^[a-z_]\w*(\??\.[a-z_#]\w*)+$/i.test(value);
+}
+
+/** A key begins a word, though an escape, a terminal's colour or Markdown's emphasis may stand right before it. */
+const word = (pattern: RegExp): RegExp =>
+  new RegExp(String.raw`(?<![\w-](?<!\\[nrt]|%[\dA-F]{2}|\[[\d;]{0,20}[mK]|(?<!\w)_{1,2}))(${pattern.source})`, "g");
+
+const tellingName = "(?:(?:api|access|secret|private|client|account)[_ -]?key|secret|token|passw(?:or)?d|pwd|_pass)";
+const assigns = String.raw`\\?["'*]{0,2}(?:: ?\w{3,6} ?=| {0,20}(?::=|=>|[:=：])\*{0,2}) {0,20}`;
+
+/** Between a private key's lines, however it is quoted, joined or numbered. Nothing but the key may be hidden with it. */
+const betweenLines = String.raw`(?:[\s"',]|\\[rn]|\+ |\d{1,5}[\t:]){1,40}`;
+const privateKey = new RegExp(
+  String.raw`(-----BEGIN [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----(?:${betweenLines}(?:Proc-Type|DEK-Info|Version|Comment): [\w ,.-]{1,100}){0,4}` +
+    String.raw`(?:(?:${betweenLines})?[A-Za-z\d+/=]{16,8000}){1,300}(?:(?:${betweenLines}[A-Za-z\d+/=]{1,15}){0,2}(?:${betweenLines})?-----END [A-Z ]{0,40}-----)?)`,
+  "g",
+);
 
 // In each pattern the first group is the key, and ends the match. Every repeat is bounded, so a scan is linear.
 const shapes: Shape[] = [
-  {
-    kind: "private key",
-    place: "none",
-    pattern:
-      /(-----BEGIN [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----(?:(?:[^-]|-(?!----)){40,20000}-----END [A-Z ]{0,40}-----|(?:(?:\s|\\[rn]){1,20}[A-Za-z\d+/=]{16,4000}){1,400}))/g,
-    accepts: (value) => /[A-Za-z\d+/]{32}/.test(value),
-  },
+  { kind: "private key", place: "none", pattern: privateKey },
   { kind: "Anthropic key", place: "models", pattern: word(/sk-ant-[\w-]{20,300}/) },
   { kind: "OpenRouter key", place: "models", pattern: word(/sk-or-[\w-]{20,300}/) },
   {
@@ -52,6 +72,12 @@ const shapes: Shape[] = [
   { kind: "AWS key", place: "none", pattern: word(/A[KS]IA[A-Z\d]{16}\b/) },
   { kind: "Stripe key", place: "none", pattern: word(/(?:[rs]k_(?:live|test)|whsec)_[A-Za-z\d]{16,250}/) },
   { kind: "SendGrid key", place: "none", pattern: word(/SG\.[\w-]{16,32}\.[\w-]{30,64}/) },
+  { kind: "token", place: "none", pattern: word(/(?:ya29\.|shp(?:at|ss)_|dop_v1_|pypi-AgE)[\w-]{30,1000}/) },
+  {
+    kind: "Discord webhook",
+    place: "none",
+    pattern: /discord(?:app)?\.com\/api\/webhooks\/\d{15,22}\/([\w-]{50,100})/g,
+  },
   { kind: "Cadre key", place: "none", pattern: word(/cadre_[\w-]{43}/) },
   { kind: "token", place: "none", pattern: word(/eyJ[\w-]{8,1000}\.eyJ[\w-]{8,8000}\.[\w-]{8,2000}/) },
   {
@@ -69,9 +95,33 @@ const shapes: Shape[] = [
   {
     kind: "key",
     place: "none",
+    pattern: new RegExp(String.raw`${tellingName}${assigns}\\?["'\`]([^\s"'\`\\]{8,500})`, "gi"),
+    accepts: isLiteral,
+  },
+  {
+    kind: "key",
+    place: "none",
+    pattern: new RegExp(String.raw`${tellingName}${assigns}([^\s"'\`,;|&\\<>)}]{8,500})`, "gi"),
+    accepts: isBareLiteral,
+  },
+  {
+    // In a table the name must be all of its cell.
+    kind: "key",
+    place: "none",
+    pattern: new RegExp(String.raw`(?:^|[;|,\t]) ?${tellingName} ?[;|\t] ?([^\s"',;|]{8,500})`, "gim"),
+    accepts: isBareLiteral,
+  },
+  {
+    // Anything long and random is a key if it comes right after such a word, even in a sentence.
+    kind: "key",
+    place: "none",
     pattern:
-      /(?:(?:api|access|secret|private|client|account)[_ -]?key|secret|token|passw(?:or)?d|[_-]pass)\\?["']? {0,20}[:=;|\t] {0,20}(?:\\?["'`])?([^\s"'`,;|&\\<>]{8,500})/gi,
-    accepts: (value, match) => isLiteral(value, match) && !standIn.test(value),
+      /(?:key(?<=\w[_ -]?key)(?<!(?:public|cache|primary|foreign|idempotency|sort|object|issue|the)[_ -]?key)(?:_base)?|token|secret|password)(?: is|[\s"'*`:=：,]){1,6}(?:base64:)?([\w+/-]{20,500}={0,2})(?![\w(.]\w)/gi,
+    accepts: (value) =>
+      (value.match(/\d+/g) ?? []).length >= 3 &&
+      isLiteral(value) &&
+      !isWordy(value) &&
+      !/^[\da-f]{8}(-[\da-f]{4}){3}-|\d{4}-\d\d-\d\d/i.test(value),
   },
 ];
 
@@ -80,7 +130,7 @@ export function findKeys(text: string): FoundKey[] {
   const found: FoundKey[] = [];
   for (const { pattern, accepts, kind, place } of shapes) {
     for (const { 0: match, 1: matched = "", index } of text.matchAll(pattern)) {
-      if (accepts && !accepts(matched, match)) continue;
+      if (accepts && !accepts(matched)) continue;
       found.push({ value: matched.trimEnd(), index: index + match.length - matched.length, kind, place });
     }
   }

@@ -82,7 +82,12 @@ describe.runIf(hasChromium)("attachments and keys", () => {
     await say(home, "Here");
     await eventually(() => uploads.length).toBe(1);
     expect([await composer(home).inputValue(), await button(home, "Send").isDisabled()]).toEqual(["Here", true]);
-    await button(home, "Remove notes.txt").click();
+    await uploads[0].abort();
+    await home.unrouteAll();
+    await button(home, "Try again").click();
+    await sees(staged(home), "5 B");
+    expect(await button(home, "Send").isDisabled()).toBe(true);
+    await button(home, "Remove film.mov").click();
     expect(await button(home, "Send").isDisabled()).toBe(false);
   });
 

@@ -1,7 +1,7 @@
 import { describe, expect } from "vitest";
 import { callsTool, says } from "../support/model/replies.ts";
 import { createTeam, streamWith } from "../support/rooms.ts";
-import { runs } from "../support/work.ts";
+import { fileTask, finishes, runs } from "../support/work.ts";
 import { faultsOf } from "./audit.ts";
 import { button, composer, dockOf, eventually, hasChromium, openCard, say, sees, test } from "./fixtures.ts";
 
@@ -121,6 +121,36 @@ describe.runIf(hasChromium)("cards", () => {
     await sees(home, "Ran 3.");
   });
 
+  test("a choice for one conversation changes no other, and outranks the browser's", async ({ hub, home, model }) => {
+    await createTeam(hub.api);
+    model.otherwise = ({ results }) => (results.length > 0 ? says("Ran.") : runs("true"));
+    await choose(home, "Manual", "Until the browser closes");
+    await button(home, "Approvals: Manual").waitFor();
+    const dock = await openCard(home, hub, "QA");
+    await choose(dock, "Auto", "In this conversation");
+    await button(home, "Turn on Auto").click();
+    await button(dock, "Approvals: Auto").waitFor();
+    await say(dock, "Go");
+    await sees(dock, "Ran.");
+    await say(await openCard(home, hub, "Designer"), "Go");
+    await approval(home).waitFor();
+  });
+
+  test("a task that waits on a card points to it, in place of a Resume that would refuse it", async ({
+    hub,
+    home,
+    model,
+  }) => {
+    await createTeam(hub.api);
+    model.script("captain", [callsTool("ask_user", { questions: [questions[0]] }), finishes()]);
+    await fileTask(hub.api);
+    await home.goto(`${hub.url}/tasks/WEB-1`);
+    await sees(home, "It is waiting for your answer");
+    expect(await button(home, "Resume").count()).toBe(0);
+    await button(home, "Skip").click();
+    await sees(home, "This task is done");
+  });
+
   test("a busy room, its cards and its menus fit a phone and pass axe", async ({ hub, home, model }) => {
     await createTeam(hub.api);
     model.script("qa", [
@@ -148,7 +178,7 @@ describe.runIf(hasChromium)("cards", () => {
     await hub.api.put("/api/approvals", { mode: "manual" });
     await home.goto(`${hub.url}/settings/chat`);
     await home.getByLabel("My default").selectOption("auto");
-    await home.getByLabel("A card expires after").fill("5");
+    await home.getByLabel("A card expires after").selectOption("5 minutes");
     await button(home, "Save").click();
     await button(home, "Keep asking").click();
     expect((await hub.api.get("/api/approvals")).mode).toBe("manual");

@@ -1,6 +1,7 @@
 import { describe, expect } from "vitest";
+import { viewports } from "../support/browser.ts";
 import { callsTool, forever, held, says } from "../support/model/replies.ts";
-import { button, composer, eventually, hasChromium, say, sees, test } from "./fixtures.ts";
+import { button, composer, eventually, hasChromium, say, sees, signIn, test } from "./fixtures.ts";
 
 const queued = (page) => page.getByRole("list", { name: "Queued messages" }).getByRole("listitem");
 const bubble = (page, text) => queued(page).filter({ hasText: text });
@@ -47,7 +48,8 @@ describe.runIf(hasChromium)("the queue", () => {
     await button(bubble(home, "Dropped"), "Remove").click();
     await button(bubble(home, "Secnod"), "Edit").click();
     await home.getByLabel("Edit the queued message").fill("Second");
-    await home.keyboard.press("Enter");
+    await home.reload();
+    await home.getByLabel("Edit the queued message").press("Enter");
     await button(bubble(home, "Second"), "Edit").waitFor();
     await button(bubble(home, "Fourth"), "Reorder").hover();
     await home.mouse.down();
@@ -90,7 +92,7 @@ describe.runIf(hasChromium)("the queue", () => {
     await inMidReply(home, model);
     await say(home, "Later");
     await composer(home).fill("Now");
-    const held = home.getByTitle(/to cut in/);
+    const held = home.getByTitle("Hold to cut in");
     async function hold() {
       await held.hover();
       await home.mouse.down();
@@ -124,6 +126,41 @@ describe.runIf(hasChromium)("the queue", () => {
     await button(home, "Continue").click();
     await sees(home, "Answered.");
     expect(await said(hub)).toEqual(["First", "Half", "Now", "Again", "stop", "Later", "Answered."]);
+  });
+
+  test("on a touch screen, tapping Queue queues and never lands on Stop", async ({ hub, browser, model }) => {
+    const context = await browser.newContext({ viewport: viewports.phone, hasTouch: true, isMobile: true });
+    const page = await context.newPage();
+    const slow = held(["Half", " more"]);
+    model.script("ceo", [slow.reply, says("Answered.")]);
+    await signIn(page, hub);
+    for (const [text, name] of [
+      ["First", "Send"],
+      ["Second", "Queue"],
+    ]) {
+      await composer(page).fill(text);
+      await button(page, name).tap();
+      await sees(page, name === "Send" ? "Half" : "Queued");
+    }
+    slow.release();
+    await sees(page, "Answered.");
+    expect(await said(hub)).toEqual(["First", "Half more", "Second", "Answered."]);
+    await context.close();
+  });
+
+  test("a message that could not be sent says so, and goes out at the next visit to any page", async ({
+    hub,
+    home,
+    model,
+  }) => {
+    model.script("ceo", [says("Answered.")]);
+    await home.route(/messages$/, (route) => route.abort());
+    await say(home, "Stranded");
+    await sees(home, "Waiting to send");
+    await home.goto("about:blank");
+    await home.unrouteAll();
+    await home.goto(`${hub.url}/settings`);
+    await eventually(() => said(hub)).toEqual(["Stranded", "Answered."]);
   });
 
   test("Stop shows before the hub has answered, and the box can be expanded", async ({ home, model }) => {

@@ -111,6 +111,11 @@ test("a model that turns out not to take images is asked again without them", as
   const chat = await hub.openChat();
   const attachments = await uploadAll(hub.api, { "photo.png": await png() });
   expect([await chat.ask("Look", { attachments }), await chat.ask("And now?")]).toEqual(["done", "done"]);
+  expect(model.requests.map(({ images }) => images.length)).toEqual([1, 0, 0]);
+  expect([chat.notices(), model.requests[1].heard]).toEqual([
+    [expect.stringContaining("without the images")],
+    expect.stringContaining("not shown"),
+  ]);
 });
 
 test("a recording is transcribed once, on the meter, and masked", async ({ hub, model }) => {

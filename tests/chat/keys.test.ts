@@ -30,6 +30,16 @@ test.for([
   ["export DB_PASSWORD=#\r\n", "hunter2hunter2"],
   ["AWS_SECRET_ACCESS_KEY = #", `${random(20)}/${random(19)}`],
   ["api_key;#;live", "a1b2c3d4e5f6g7"],
+  ["\u001b[01;31m\u001b[K#\u001b[m and _x_", sampleKey],
+  ["_#", sampleKey],
+  ['DB_PASSWORD="#"', "Xk9!mQ2vL&8pZr4Tw7"],
+  ["Server=db;Pwd=#;", "Xk9mQ2vL8p"],
+  ["'api_key' => '#'", random(12)],
+  ['api_key: str = "#"', random(12)],
+  ["AZURE_OPENAI_KEY=#", "9fceb02d0ae598e95dc970b74767f193"],
+  ["my Mistral key is #.", random(32)],
+  ["**API key:** #", random(24)],
+  ["run --api-key # now", random(24)],
   ["before\n#\nafter", privateKey],
   ["#\nThat was cut off, and these words stay.", `${block("BEGIN")}\n${random(64)}`],
 ])("a key is masked in %j", ([frame, key]) => {
@@ -53,6 +63,13 @@ test.for([
   "pip install scikit-learn; the task-list-with-a-very-long-name-2024 and sk-learn-is-a-popular-library-in-2024",
   "commit 9fceb02d0ae598e95dc970b74767f19372d61af8 of 01a2d6dd-17e1-73c8-ae9a-8c862c65d946",
   `if (pem.startsWith("${block("BEGIN")}") && pem.endsWith("${block("END")}")) return parse(pem);`,
+  "sign(secretKey: Uint8Array): void",
+  "token: OAuth2Token, private_key: Ed25519PrivateKey, calculateToken: calculateSha2Token",
+  "client_secret = oauth2_client_secret; token = this.#tokens2; LONG_PASSWORD = 0x00000001",
+  "existingSecret: postgres-v16-auth",
+  "Ski-Pass;SKU-2024-001;49,90\nVictoria's Secret;INV-2024-0042",
+  `public_key: ${random(32)}, "key": "${random(32)}"`,
+  `echo "${block("BEGIN")}" > k\necho ${random(40)} >> k\nrm -r src\necho "${block("END")}" >> k`,
   "The password: something I forget",
 ])("%j is left alone", (text) => expect(maskKeys(text)).toBe(text));
 
@@ -87,7 +104,7 @@ test("a key that is sent goes to the vault and nowhere else, by whichever way it
   model.script("ceo", [
     slow.reply,
     callsTool("search_history", { query: "sk-ant use" }),
-    says("Kept."),
+    says(`Kept ${sampleKey}`),
     says("Kept too."),
   ]);
   model.script("captain", [finishes()]);
@@ -105,9 +122,9 @@ test("a key that is sent goes to the vault and nowhere else, by whichever way it
   const [{ text, keys }] = chat.entries;
   expect([text, keys]).toEqual(["Use [hidden key] for it", [expect.stringMatching(/^ANTHROPIC_KEY_/)]]);
   expect(model.requests[0].heard).toContain(`in the vault as ${keys[0]}`);
-  expect(JSON.stringify([chat.frames, model.requests, await hub.api.get("/api/conversations")])).not.toContain(
-    sampleKey,
-  );
+  expect(
+    JSON.stringify([chat.entries, chat.of("queue"), model.requests, await hub.api.get("/api/conversations")]),
+  ).not.toContain(sampleKey);
   expect(filesHolding(dataDir, sampleKey)).toEqual([]);
 
   const { id } = await hub.api.get("/api/me");

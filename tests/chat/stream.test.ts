@@ -43,6 +43,7 @@ test("a client that joins in mid-reply gets the entries it missed, then the repl
   expect(late.frames.map(({ type }) => type).filter((type) => type !== "changed")).toEqual([
     "subscribed",
     "entry",
+    "queue",
     "turn",
     "delta",
     "pong",

@@ -3,6 +3,7 @@ import { expect } from "vitest";
 import { foldable, foldingPrompt } from "../../src/agent/folding.ts";
 import { test } from "../support/fixtures.ts";
 import { callsTool, forever, held, refuses, says } from "../support/model/replies.ts";
+import { upload } from "../support/sample-files.ts";
 import { createProject, fileTask, finishes, openRun, runs, taskReaches } from "../support/work.ts";
 
 const padded = (text) => `${text} ${"word ".repeat(500)}`;
@@ -29,6 +30,7 @@ test("near the window older exchanges are folded in the background, on the meter
   expect(full.usedTokens / full.limitTokens).toBeGreaterThan(0.75);
   expect(await chat.ask("Not held up")).toBe("done");
 
+  model.summarises = says("They chose a café.");
   scribe.release();
   await chat.until(() => summariesIn(chat)[0]);
   model.script("ceo", [callsTool("search_history", { query: "CAFE größenwahn" })]);
@@ -42,14 +44,15 @@ test("near the window older exchanges are folded in the background, on the meter
   ]).toEqual([false, false, true]);
   expect(after.results[0]).toMatch(/^#1 .* Owner: The café is called Größenwahn/);
 
+  await chat.until(async () => !(await contextOf(hub.api)).compacting);
   expect((await contextOf(hub.api)).usedTokens).toBeLessThan(full.usedTokens);
-  expect((await hub.api.get("/api/conversations/ceo/entries?after=0")).items).toEqual(chat.entries);
+  expect((await hub.openChat()).texts("message")).toEqual(chat.texts("message"));
   const billed = [...model.requests, ...model.summaries].reduce((sum, { usage }) => sum + usage.input, 0);
   expect((await hub.api.get("/api/usage")).tokens.input).toBe(billed);
 
   const { openChat } = await launch();
   await (await openChat()).ask("After a restart");
-  expect(model.requests.at(-1).messages[0].text).toBe(before.messages[0].text);
+  expect(model.requests.at(-1).messages[0].text).toMatch(/Opens in May.*They chose a café(?!.*Größenwahn)/s);
 });
 
 test.for([
@@ -71,6 +74,8 @@ test.for([
     expect((await hub.api.get("/api/conversations/ceo/memories")).items).toEqual([]);
 
     const failed = model.summaries.length;
+    // Of ten crowded steps, only some tried again.
+    expect(failed).toBeLessThanOrEqual(6);
     model.summarises = says("Mended.");
     await hub.api.post("/api/conversations/ceo/compact");
     const folded = [model.summaries[0], ...model.summaries.slice(failed)].flatMap(({ heard }) =>
@@ -139,9 +144,13 @@ test("a restart in mid-compaction loses nothing, and a summary edited meanwhile 
   ]);
 });
 
-test("a long run is compacted between its steps, keeps its brief, and saves no memory", async ({ launch, model }) => {
+test("a long run is compacted between its steps, after a failure too, keeps its brief, and saves no memory", async ({
+  launch,
+  model,
+}) => {
   const { hub } = await inSmallWindow({ launch, model });
   await createProject(hub.api);
+  model.script("scribe", [says(" ")]);
   model.summarises = says("Counted a lot. <remember>Not for a run</remember>");
   model.script("captain", [...Array(14).fill(runs("seq 700")), finishes()]);
   await fileTask(hub.api, "Count", { description: "THE BRIEF" });
@@ -152,6 +161,51 @@ test("a long run is compacted between its steps, keeps its brief, and saves no m
     true,
     0,
   ]);
+});
+
+test("a file larger than the window reaches the summary as it is read, and adds nothing to memory", async ({
+  launch,
+  model,
+}) => {
+  const { hub, chat } = await inSmallWindow({ launch, model });
+  const lines = Array.from({ length: 1500 }, (_, index) => `Clause ${index} binds the parties in this way.`);
+  const { id } = await upload(hub.api, "contract.txt", lines.join("\n"));
+  model.summarises = says("Read so far. <remember>Planted</remember>");
+  model.otherwise = ({ results: [page] }) => {
+    const fromLine = page ? Number(/fromLine (\d+)/.exec(page)?.[1]) : 1;
+    const [{ path }] = chat.entries[0].attachments;
+    return fromLine ? callsTool("read_file", { path, fromLine }, { paceMs: 10 }) : says("Summed up.");
+  };
+  await chat.ask("Summarise", { attachments: [id] });
+
+  const seen = [...model.summaries, model.requests.at(-1)].map(({ raw }) => raw).join();
+  expect([lines.filter((line) => !seen.includes(line)), await hub.store.read.memory.count()]).toEqual([[], 0]);
+});
+
+test("a backlog larger than any prompt is folded whole once summaries work again", async ({ hub, model }) => {
+  model.otherwise = says("Noted.");
+  model.summarises = refuses(400, "No");
+  const chat = await hub.openChat();
+  for (let part = 0; part < 10; part++) await chat.ask(`Part ${part}. ${"word ".repeat(40_000)}`);
+  await expect(hub.api.post("/api/conversations/ceo/compact")).rejects.toThrow(/502/);
+  model.summaries.length = 0;
+  model.summarises = says("Mended.");
+  await hub.api.post("/api/conversations/ceo/compact");
+  expect(model.summaries.flatMap(({ heard }) => heard.match(/Part \d/g))).toEqual(
+    Array.from({ length: 9 }, (_, part) => `Part ${part}`),
+  );
+});
+
+test("a brief too long for the window is clipped, and the agent is told where the rest is", async ({
+  launch,
+  model,
+}) => {
+  const { hub } = await inSmallWindow({ launch, model });
+  await createProject(hub.api);
+  model.script("captain", [finishes()]);
+  await fileTask(hub.api, "Count", { description: `START ${"word ".repeat(8000)} END` });
+  await taskReaches(hub.api, "WEB-1", "done");
+  expect(model.requests[0].heard).toMatch(/search_history finds them.*START.*bytes left out.*END/s);
 });
 
 test("an entry too long for one result is read back in parts", async ({ launch, model }) => {
@@ -188,7 +242,7 @@ test("no fold parts a call from its result, and every request fits and makes pro
         const { covers, bytes } = foldingPrompt({
           entries: left,
           memories: [],
-          isRun: true,
+          isWork: () => true,
           maxBytes: 12_000,
           roomBytes: 10_000,
         });

@@ -1,19 +1,19 @@
-import { useSyncExternalStore } from "react";
 import type { ClientFrame, ServerFrame } from "../../src/protocol/events.ts";
+import { createSignal } from "../ui/signal.ts";
 import { refreshConversation } from "./conversations.ts";
 import { refresh } from "./queries.ts";
 
 /** `lastSeq` is asked for at each connection, which is what makes a reconnect neither skip nor repeat. */
 export type Subscriber = { lastSeq(): number; receive(frame: ServerFrame): void };
 
+const online = createSignal(true);
+
 const heartbeatMs = 15_000;
 const longestRetryMs = 3000;
 
 /** The page's one connection to the hub's events. It reconnects for as long as the page is open. */
 class EventSocket {
-  online = true;
   readonly #subscribers = new Map<string, Subscriber>();
-  readonly #listeners = new Set<() => void>();
   #ws: WebSocket | undefined;
 
   /** Returns the way to disconnect. */
@@ -31,7 +31,7 @@ class EventSocket {
       drop();
       // A refused socket does not say why. If the session has ended, this finds out.
       void refresh("person");
-      if (failures > 0) this.#setOnline(false);
+      if (failures > 0) online.set(false);
       retry = window.setTimeout(open, Math.min(longestRetryMs, 100 * 2 ** failures++));
     };
     const open = (): void => {
@@ -40,7 +40,7 @@ class EventSocket {
       this.#ws.onclose = lost;
       this.#ws.onopen = () => {
         failures = 0;
-        this.#setOnline(true);
+        online.set(true);
         void refresh();
         for (const id of this.#subscribers.keys()) this.#subscribe(id);
       };
@@ -75,11 +75,6 @@ class EventSocket {
     };
   }
 
-  onChange = (listener: () => void): (() => void) => {
-    this.#listeners.add(listener);
-    return () => this.#listeners.delete(listener);
-  };
-
   #subscribe(conversationId: string): void {
     this.#send({ type: "subscribe", conversationId, after: this.#subscribers.get(conversationId)?.lastSeq() });
   }
@@ -87,13 +82,8 @@ class EventSocket {
   #send(frame: ClientFrame): void {
     if (this.#ws?.readyState === WebSocket.OPEN) this.#ws.send(JSON.stringify(frame));
   }
-
-  #setOnline(online: boolean): void {
-    this.online = online;
-    for (const listener of this.#listeners) listener();
-  }
 }
 
 export const socket = new EventSocket();
 
-export const useOnline = (): boolean => useSyncExternalStore(socket.onChange, () => socket.online);
+export const useOnline = online.use;

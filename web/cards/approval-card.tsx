@@ -2,12 +2,13 @@ import { Check, CircleSlash } from "lucide-react";
 import { type ReactNode, useEffect, useState } from "react";
 import type { CallKind, Decision } from "../../src/protocol/cards.ts";
 import { useMe } from "../api/queries.ts";
+import { useSurroundings } from "../chat/conversation-context.ts";
 import { Pre } from "../markdown/code.tsx";
 import { Button } from "../ui/button.tsx";
 import { when } from "../ui/format.ts";
 import { AutoWarning } from "./auto-warning.tsx";
-import { setBrowserApprovals } from "./browser-approvals.ts";
 import type { CardProps } from "./card-props.ts";
+import { useApprovalChoice } from "./use-approval-choice.ts";
 
 const kinds: Record<CallKind, string> = {
   commands: "commands",
@@ -35,6 +36,8 @@ export function ApprovalCard({
   canWrite,
 }: CardProps<"approval"> & { sentence: string }): ReactNode {
   const isMine = useMe().data?.id === card.personId;
+  const { id, kind } = useSurroundings();
+  const { choose } = useApprovalChoice(id, kind === "run");
   const [isWarning, setWarning] = useState(false);
   const decide = (decision: Decision): void => answer.mutate({ decision });
   const [isArmed, setArmed] = useState(false);
@@ -89,10 +92,7 @@ export function ApprovalCard({
       {isWarning && (
         <AutoWarning
           onClose={() => setWarning(false)}
-          onConfirm={() => {
-            setBrowserApprovals("auto");
-            decide("turn");
-          }}
+          onConfirm={() => choose.mutate({ mode: "auto", reach: "browser" }, { onSettled: () => decide("turn") })}
         />
       )}
     </>

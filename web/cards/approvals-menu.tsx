@@ -1,11 +1,8 @@
 import { Check, ShieldCheck, Zap } from "lucide-react";
 import { memo, useState } from "react";
-import type { ApprovalMode, ApprovalsHere } from "../../src/protocol/cards.ts";
-import { api } from "../api/client.ts";
-import { useAction, useApi, useApprovals } from "../api/queries.ts";
 import { Popover } from "../ui/popover.tsx";
 import { AutoWarning } from "./auto-warning.tsx";
-import { setBrowserApprovals, useBrowserApprovals } from "./browser-approvals.ts";
+import { type Choice, useApprovalChoice } from "./use-approval-choice.ts";
 
 const modes = {
   auto: { name: "Auto", about: "Act without asking", Icon: Zap },
@@ -13,36 +10,16 @@ const modes = {
 };
 const reaches = { saved: "As my default", here: "In this conversation", browser: "Until the browser closes" };
 
-type Choice = { mode: ApprovalMode; reach: keyof typeof reaches };
-
 const entriesOf = <Key extends string, Value>(record: Record<Key, Value>): [Key, Value][] =>
   Object.entries(record) as [Key, Value][];
 
 export const ApprovalsMenu = memo(({ conversationId, isRun }: { conversationId: string; isRun: boolean }) => {
-  const path = `/conversations/${conversationId}/approvals`;
-  const saved = useApprovals().data?.mode;
-  const here = useApi<ApprovalsHere>(path, ["person"]).data?.mode;
-  const inBrowser = useBrowserApprovals();
+  const { current, turnsAutoOn, choose } = useApprovalChoice(conversationId, isRun);
   const [unconfirmed, setUnconfirmed] = useState<Choice>();
-  // A new choice clears those that would outrank it.
-  const choose = useAction(async ({ mode, reach }: Choice) => {
-    if (reach === "saved") await api("PUT", "/approvals", { mode });
-    if (reach !== "browser") await api("PUT", path, { mode: reach === "here" ? mode : null });
-    setBrowserApprovals(reach === "browser" ? mode : undefined);
-  }, "person");
-
-  const current: Choice = inBrowser
-    ? { mode: inBrowser, reach: "browser" }
-    : here
-      ? { mode: here, reach: "here" }
-      : { mode: (!isRun && saved) || "auto", reach: "saved" };
   const { name, Icon } = modes[current.mode];
-  const turnsAutoOn = ({ mode, reach }: Choice): boolean =>
-    mode === "auto" && (current.mode === "manual" || (reach !== "here" && saved === "manual"));
   const trigger = {
     "aria-label": `Approvals: ${name}`,
-    className: `flex h-8 items-center gap-1.5 rounded-lg px-2 text-xs hover:bg-wash hover:text-ink ${choose.error ? "text-bad" : "text-muted"}`,
-    title: choose.error?.message,
+    className: "flex h-8 items-center gap-1.5 rounded-lg px-2 text-xs text-muted hover:bg-wash hover:text-ink",
     children: (
       <>
         <Icon size={14} /> {name}
@@ -80,6 +57,11 @@ export const ApprovalsMenu = memo(({ conversationId, isRun }: { conversationId: 
           ))
         }
       </Popover>
+      {choose.error && (
+        <p role="alert" className="absolute bottom-full left-2 mb-1.5 rounded-lg bg-page px-2 text-sm text-bad">
+          It is still {name}. {choose.error.message}
+        </p>
+      )}
       {unconfirmed && (
         <AutoWarning onConfirm={() => choose.mutate(unconfirmed)} onClose={() => setUnconfirmed(undefined)} />
       )}

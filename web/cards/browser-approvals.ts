@@ -7,7 +7,7 @@ import { readStored, useStored, writeStored } from "../ui/use-stored.ts";
 const key = "approvals";
 const cookieName = `cadre_visit_${location.port}`;
 
-export function browserApprovals(): ApprovalMode | undefined {
+function browserApprovals(): ApprovalMode | undefined {
   const [mode, visit] = readStored(key).split(" ");
   return visit && document.cookie.split("; ").includes(`${cookieName}=${visit}`) ? (mode as ApprovalMode) : undefined;
 }

@@ -9,8 +9,10 @@ import { QuestionCard } from "./question-card.tsx";
 
 /** `settled` is the later entry that says what became of the card. */
 export const CardView = memo(({ entry: { card, text }, settled }: { entry: Entry; settled?: Entry }) => {
-  const { id, canWrite } = useSurroundings();
-  const answer = useAction((body: CardAnswer) => api("POST", `/conversations/${id}/cards/${card?.id}`, body));
+  const { id, canWrite, focus } = useSurroundings();
+  const answer = useAction((body: CardAnswer) =>
+    api("POST", `/conversations/${id}/cards/${card?.id}`, body).then(focus),
+  );
   if (!card || card.kind === "settled") return null;
   const outcome = settled?.card?.kind === "settled" ? settled.card : undefined;
   const shared = { outcome, answer, canWrite };

@@ -1,9 +1,9 @@
 import { type KeyboardEvent, type ReactNode, useId, useState } from "react";
 import type { Question } from "../../src/protocol/cards.ts";
-import { findKeys, maskKeys } from "../../src/protocol/keys.ts";
+import { InlineKeyWarning } from "../composer/key-warning.tsx";
 import { Button } from "../ui/button.tsx";
 import { Form } from "../ui/form.tsx";
-import { useStored } from "../ui/use-stored.ts";
+import { useStoredJson } from "../ui/use-stored.ts";
 import type { CardProps } from "./card-props.ts";
 
 /** An option, or the person's own words. */
@@ -15,8 +15,7 @@ const letterOf = (index: number): string => String.fromCharCode(65 + index);
 
 export function QuestionCard({ card: { id, questions }, outcome, answer, canWrite }: CardProps<"question">): ReactNode {
   // Answers so far are a draft like any other, and survive a reload.
-  const [stored, store] = useStored(`answers:${id}`);
-  const { at = 0, given = [] }: { at?: number; given?: Given[] } = JSON.parse(stored || "{}");
+  const [{ at, given } = { at: 0, given: [] }, store] = useStoredJson<{ at: number; given: Given[] }>(`answers:${id}`);
   const [isReopened, setReopened] = useState(false);
   const question = questions[at];
   if (!question || !canWrite || outcome?.answers) return <Record questions={questions} answers={outcome?.answers} />;
@@ -34,9 +33,9 @@ export function QuestionCard({ card: { id, questions }, outcome, answer, canWrit
 
   const isLast = at === questions.length - 1;
   const withAnswer = (one: Given): Given[] => questions.map((_, index) => (index === at ? one : (given[index] ?? {})));
-  const keep = (place: number, all: Given[]): void => store(JSON.stringify({ at: place, given: all }));
+  const keep = (place: number, all: Given[]): void => store({ at: place, given: all });
   function moveOn(all: Given[]): void {
-    if (isLast) answer.mutate({ answers: all.map(wordsOf) }, { onSuccess: () => store("") });
+    if (isLast) answer.mutate({ answers: all.map(wordsOf) }, { onSuccess: () => store(undefined) });
     else keep(at + 1, all);
   }
   const current = given[at] ?? {};
@@ -73,11 +72,7 @@ export function QuestionCard({ card: { id, questions }, outcome, answer, canWrit
         takesFocus={at > 0}
         onChange={(one) => keep(at, withAnswer(one))}
       />
-      {findKeys(current.own ?? "").length > 0 && (
-        <p className="text-warn">
-          That looks like a key. It will go to the vault, and the agent will see “{maskKeys(current.own ?? "")}”.
-        </p>
-      )}
+      <InlineKeyWarning text={current.own ?? ""} />
       {outcome && <p className="text-muted">The agent has stopped waiting. Your answer picks the work up again.</p>}
     </Form>
   );
@@ -137,7 +132,7 @@ function Choices({
           autoComplete="off"
           value={given.own ?? ""}
           onChange={({ target }) => onChange({ own: target.value })}
-          className="min-w-0 flex-1 outline-none placeholder:text-muted"
+          className={`min-w-0 flex-1 outline-none placeholder:text-muted ${given.option ? "text-muted line-through" : ""}`}
         />
       </label>
     </fieldset>

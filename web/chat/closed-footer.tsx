@@ -1,7 +1,8 @@
 import type { ReactNode } from "react";
-import { useLocation } from "wouter";
 import { useCeoStream } from "../api/conversations.ts";
 import { addToDraft, useDraft } from "../composer/drafts.ts";
+import { restage, setStaged, useStagedFiles } from "../composer/staged-files.ts";
+import { ceoTarget, showInDock } from "../rooms/dock-state.ts";
 import type { Shown } from "./conversation-context.ts";
 import { Bubble } from "./messages.tsx";
 
@@ -16,26 +17,31 @@ const reasons: Record<Shown["kind"], string> = {
 /** Stands where the composer was. What was being typed when the conversation closed is not lost. */
 export function ClosedFooter({ conversation }: { conversation: Shown }): ReactNode {
   const [draft, setDraft] = useDraft(conversation.id);
-  const [, navigate] = useLocation();
+  const { files } = useStagedFiles(conversation.id);
+  function discard(): void {
+    setDraft("");
+    setStaged(conversation.id, []);
+  }
   const ceo = useCeoStream();
   return (
     <>
-      {draft && ceo && (
+      {(draft || files.length > 0) && ceo && (
         <div className="max-h-48 overflow-y-auto">
-          <Bubble text={draft} waiting>
+          <Bubble text={draft} files={files} waiting>
             Not sent
             <button
               type="button"
               className="link"
               onClick={() => {
                 addToDraft(ceo.id, draft);
-                setDraft("");
-                navigate("/");
+                restage(ceo.id, files);
+                discard();
+                showInDock(ceoTarget);
               }}
             >
               Take it to the CEO
             </button>
-            <button type="button" className="link" onClick={() => setDraft("")}>
+            <button type="button" className="link" onClick={discard}>
               Discard
             </button>
           </Bubble>

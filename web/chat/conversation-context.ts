@@ -13,6 +13,8 @@ export type Surroundings = {
   canWrite: boolean;
   /** Fills the composer and waits. */
   draft(text: string): void;
+  /** Gives the composer the keys again, after a control that had them has gone. It raises no on-screen keyboard. */
+  focus(): void;
   convert(entry: Entry): void;
 };
 

@@ -6,7 +6,7 @@ import { liveOutputChars, replacesLiveText } from "../../src/protocol/live.ts";
 export type Outgoing = Pick<NewMessage, "text" | "delivery" | "approvals"> & { files?: StoredFile[] };
 
 /** A message that the hub has not yet shown back. With `error`, it refused it. */
-export type Pending = Outgoing & { clientId: string; error?: string };
+export type Pending = Outgoing & { clientId: string; error?: string; isRetrying?: boolean };
 
 /** What the turn in progress shows before it is stored. */
 export type LiveTurn = Turn & { text: string; thinking: string; outputs: Record<string, string> };
@@ -17,6 +17,8 @@ export type ConversationState = {
   error: Error | null;
   live: LiveTurn | null;
   queue: QueuedMessage[];
+  /** False until the hub has said what is queued. */
+  knowsQueue: boolean;
   pending: Pending[];
 };
 
@@ -28,9 +30,9 @@ export function applyFrame(state: ConversationState, frame: ServerFrame): Conver
   const { live } = state;
   switch (frame.type) {
     case "subscribed":
-      return { ...state, live: null, queue: [] };
+      return { ...state, live: null, queue: [], knowsQueue: false };
     case "queue":
-      return { ...state, queue: frame.items, pending: withoutShown(state.pending, frame.items) };
+      return { ...state, queue: frame.items, knowsQueue: true, pending: withoutShown(state.pending, frame.items) };
     case "entry":
       return withEntry(state, frame.entry);
     case "turn": {

@@ -3,12 +3,14 @@ import type { Entry } from "../../src/protocol/chat.ts";
 import type { List } from "../../src/protocol/common.ts";
 import { ApiError, api } from "../api/client.ts";
 import { socket } from "../api/socket.ts";
-import { readStored } from "../ui/use-stored.ts";
+import { readStored, writeStoredJson } from "../ui/use-stored.ts";
 import { applyFrame, type ConversationState, type Outgoing, type Pending, withoutShown } from "./conversation-state.ts";
 
 /** The first page is small, so that a long conversation opens as fast as a new one. */
 const pageSizes = { first: 40, earlier: 100 };
 const resendMs = 1000;
+
+const sleep = (ms: number): Promise<void> => new Promise((resolve) => setTimeout(resolve, ms));
 
 /** One conversation as this browser knows it: a view of the log, plus the messages that are still the person's own. */
 export class ConversationStore {
@@ -27,9 +29,9 @@ export class ConversationStore {
       .filter((key) => key.startsWith(this.#unsentPrefix))
       .sort();
     const pending = unsent.map((key): Pending => JSON.parse(readStored(key)));
-    this.state = { entries: null, error: null, live: null, queue: [], pending };
+    this.state = { entries: null, error: null, live: null, queue: [], knowsQueue: false, pending };
     // One that the hub had stored before the page closed may lie too far back to be shown to us again.
-    for (const message of pending) this.#deliver(message, () => this.discard(message.clientId));
+    for (const message of pending) if (!message.error) this.#deliver(message, () => this.discard(message.clientId));
   }
 
   subscribe = (listener: () => void): (() => void) => {
@@ -76,16 +78,16 @@ export class ConversationStore {
   /** It is kept in the browser until the hub has it, and sent again under the same id until then. */
   send(outgoing: Outgoing): void {
     const message = { clientId: `${Date.now()}-${crypto.getRandomValues(new Uint32Array(2)).join("")}`, ...outgoing };
+    writeStoredJson(this.#unsentPrefix + message.clientId, message);
     this.#set({ pending: [...this.state.pending, message] });
     this.#deliver(message);
-    localStorage.setItem(this.#unsentPrefix + message.clientId, JSON.stringify(message));
   }
 
   /** It shows as stopping at once. What was sent before it goes first, or Stop could overtake the turn that it is for. */
   async stop(): Promise<void> {
     const mark = (stopping: boolean): void => this.#set({ live: this.state.live && { ...this.state.live, stopping } });
     mark(true);
-    await this.#sending;
+    await Promise.race([this.#sending, sleep(resendMs)]);
     await api("POST", `/conversations/${this.id}/stop`).catch((error) => {
       mark(false);
       throw error;
@@ -99,23 +101,30 @@ export class ConversationStore {
 
   #deliver({ files, ...body }: Pending, onStored?: () => void): void {
     const { clientId } = body;
+    const mark = (change: Partial<Pending>): void =>
+      this.#set({
+        pending: this.state.pending.map((message) =>
+          message.clientId === clientId ? { ...message, ...change } : message,
+        ),
+      });
     this.#sending = this.#sending.then(async () => {
-      for (;;) {
+      // It is gone from the storage once it is discarded, or once another tab has sent it.
+      while (readStored(this.#unsentPrefix + clientId)) {
         try {
           await api("POST", `/conversations/${this.id}/messages`, { ...body, attachments: files?.map(({ id }) => id) });
           localStorage.removeItem(this.#unsentPrefix + clientId);
           return onStored?.();
         } catch (error) {
-          if (!(error instanceof ApiError) || error.isOutage) {
-            await new Promise((resolve) => setTimeout(resolve, resendMs));
-            continue;
+          if (error instanceof ApiError && !error.isOutage) {
+            // It is the person's to edit now, and must not go out by itself on some later visit.
+            writeStoredJson(this.#unsentPrefix + clientId, { ...body, files, error: error.message });
+            return mark({ error: error.message });
           }
-          const pending = this.state.pending.map((message) =>
-            message.clientId === clientId ? { ...message, error: error.message } : message,
-          );
-          return this.#set({ pending });
+          mark({ isRetrying: true });
+          await sleep(resendMs);
         }
       }
+      this.discard(clientId);
     });
   }
 
@@ -131,9 +140,20 @@ export class ConversationStore {
 
 const stores = new Map<string, ConversationStore>();
 
-/** Every view of a conversation shares one store, which outlives them so that coming back is instant. */
-export function useConversation(id: string): [ConversationState, ConversationStore] {
+function storeOf(id: string): ConversationStore {
   const store = stores.get(id) ?? new ConversationStore(id);
   stores.set(id, store);
+  return store;
+}
+
+/** Sends what an earlier visit could not, whether or not its conversation is opened. */
+export function sendLeftovers(): void {
+  for (const [kind, id] of Object.keys(localStorage).map((key) => key.split(":")))
+    if (kind === "outgoing" && id) storeOf(id);
+}
+
+/** Every view of a conversation shares one store, which outlives them so that coming back is instant. */
+export function useConversation(id: string): [ConversationState, ConversationStore] {
+  const store = storeOf(id);
   return [useSyncExternalStore(store.subscribe, () => store.state), store];
 }

@@ -1,17 +1,19 @@
 import { ArrowDown } from "lucide-react";
-import { type ReactNode, useMemo, useRef, useState } from "react";
+import { type ReactNode, useCallback, useMemo, useRef, useState } from "react";
 import type { Entry } from "../../src/protocol/chat.ts";
-import { browserApprovals } from "../cards/browser-approvals.ts";
+import { useApprovalChoice } from "../cards/use-approval-choice.ts";
 import { Composer } from "../composer/composer.tsx";
 import { addToDraft } from "../composer/drafts.ts";
 import { DropZone } from "../composer/drop-zone.tsx";
 import { ConvertDialog } from "../tasks/convert-dialog.tsx";
 import { Button } from "../ui/button.tsx";
+import { isTouchScreen } from "../ui/device.ts";
 import { ClosedFooter } from "./closed-footer.tsx";
 import { ConversationContext, type Shown, type Surroundings } from "./conversation-context.ts";
 import type { Outgoing } from "./conversation-state.ts";
 import { useConversation } from "./conversation-store.ts";
 import { Log } from "./log.tsx";
+import { openCardOf } from "./rows.ts";
 import { useFollow } from "./use-follow.ts";
 import { useReadMark } from "./use-read-mark.ts";
 
@@ -23,29 +25,34 @@ type Props = {
   /** Shown while the conversation is empty. `draft` fills the composer and waits. */
   welcome?(draft: (text: string) => void): ReactNode;
   footnote?: ReactNode;
+  /** Something lies over it, so what comes meanwhile has not been read. */
+  isCovered?: boolean;
 };
 
 /** Any conversation: a stream or a room, on the home page or in the dock, or a run's log. */
-export function ConversationView({ conversation, prompt, autoFocus, welcome, footnote }: Props): ReactNode {
+export function ConversationView({ conversation, prompt, autoFocus, welcome, footnote, isCovered }: Props): ReactNode {
   const { id, kind } = conversation;
   const canWrite = !conversation.closed && kind !== "channel";
   const [state, store] = useConversation(id);
   const box = useRef<HTMLTextAreaElement>(null);
   const [converting, convert] = useState<Entry>();
   const { scroller, following, jumpToLatest, holdPlace } = useFollow(state.entries?.[0]?.seq);
-  useReadMark(conversation, state.entries, following);
+  const approvals = useApprovalChoice(id, kind === "run").forMessage;
+  useReadMark(conversation, state.entries, following && !isCovered);
 
+  const focus = useCallback(() => void (isTouchScreen() || box.current?.focus()), []);
   const handles = conversation.agents.join();
   const surroundings = useMemo((): Surroundings => {
     function draft(text: string): void {
       addToDraft(id, text);
       box.current?.focus();
     }
-    return { id, kind, agents: handles.split(","), canWrite, draft, convert };
-  }, [id, kind, handles, canWrite]);
+    return { id, kind, agents: handles.split(","), canWrite, draft, focus, convert };
+  }, [id, kind, handles, canWrite, focus]);
 
   function send(message: Outgoing): void {
-    store.send({ ...message, approvals: browserApprovals() });
+    store.send({ ...message, approvals });
+    focus();
     jumpToLatest();
   }
 
@@ -81,7 +88,11 @@ export function ConversationView({ conversation, prompt, autoFocus, welcome, foo
               autoFocus={autoFocus}
               isWorking={Boolean(state.live)}
               isStopping={Boolean(state.live?.stopping)}
-              footnote={footnote}
+              footnote={
+                openCardOf(state.entries)?.kind === "approval"
+                  ? "Sending a message refuses the approval above."
+                  : footnote
+              }
               onSend={send}
               onStop={() => store.stop()}
             />

@@ -80,7 +80,13 @@ export function Log({ conversation, state, store, welcome, onSend, onLoadOlder }
           <LiveReply live={live} agentName={speaker ?? "A teammate"} />
         </div>
       )}
-      <WaitingMessages queue={queue} pending={pending} isWorking={Boolean(live)} store={store} />
+      <WaitingMessages
+        queue={queue}
+        knowsQueue={state.knowsQueue}
+        pending={pending}
+        isWorking={Boolean(live)}
+        store={store}
+      />
     </div>
   );
 }

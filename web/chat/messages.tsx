@@ -58,7 +58,7 @@ export function Bubble({ text, files, waiting, beside, children }: BubbleProps):
 }
 
 /** It shows on hover or focus, and always where nothing can hover. */
-function ConvertButton({ entry, className = "" }: { entry: Entry; className?: string }): ReactNode {
+function ConvertButton({ entry }: { entry: Entry }): ReactNode {
   const { kind, convert } = useSurroundings();
   if (kind === "run") return null;
   return (
@@ -67,7 +67,7 @@ function ConvertButton({ entry, className = "" }: { entry: Entry; className?: st
       aria-label="Turn into a task"
       title="Turn into a task"
       onClick={() => convert(entry)}
-      className={`grid size-6 shrink-0 place-items-center rounded-md text-muted group-hover:opacity-100 hover:bg-wash hover:text-ink focus-visible:opacity-100 [@media(hover:hover)]:opacity-0 ${className}`}
+      className="grid size-6 shrink-0 place-items-center rounded-md text-muted group-hover:opacity-100 hover:bg-wash hover:text-ink focus-visible:opacity-100 [@media(hover:hover)]:opacity-0"
     >
       <ListPlus size={15} />
     </button>
@@ -82,11 +82,24 @@ function Incoming({ entry }: { entry: Entry }): ReactNode {
   if (author.kind === "person" && (author.id ?? myId) === myId && !isBrief) {
     return <Bubble text={text} files={attachments} beside={<ConvertButton entry={entry} />} />;
   }
+  if (author.kind === "person" && !isBrief) {
+    return (
+      <>
+        <Byline name={author.name} at={entry.createdAt} />
+        <div className="group flex gap-1 pl-9.5">
+          <div className="flex min-w-0 flex-1 flex-col gap-1.5">
+            <p className="whitespace-pre-wrap wrap-anywhere">{text}</p>
+            <AttachmentList files={attachments} />
+          </div>
+          <ConvertButton entry={entry} />
+        </div>
+      </>
+    );
+  }
   return (
-    <div className="group mt-2 flex flex-col gap-1.5 rounded-lg border bg-panel px-4 py-3">
-      <p className="flex items-center justify-between text-xs font-medium text-muted">
+    <div className="mt-2 flex flex-col gap-1.5 rounded-lg border bg-panel px-4 py-3">
+      <p className="text-xs font-medium text-muted">
         {isBrief ? "Brief" : "Message"} from {author.name}
-        <ConvertButton entry={entry} className="-my-1" />
       </p>
       <Markdown text={text} />
       <AttachmentList files={attachments} />

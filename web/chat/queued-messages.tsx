@@ -1,9 +1,13 @@
-import { GripVertical, X } from "lucide-react";
-import { type KeyboardEvent, type ReactNode, useEffect, useState } from "react";
+import { GripVertical } from "lucide-react";
+import { type KeyboardEvent, type ReactNode, useEffect } from "react";
 import type { QueuedMessage } from "../../src/protocol/chat.ts";
 import { useMe } from "../api/queries.ts";
+import { InlineKeyWarning } from "../composer/key-warning.tsx";
 import { Button } from "../ui/button.tsx";
+import { isSubmitKey } from "../ui/device.ts";
+import { Dismiss } from "../ui/dismiss.tsx";
 import { isComposing } from "../ui/form.tsx";
+import { readStoredJson, useStoredJson } from "../ui/use-stored.ts";
 import { useSurroundings } from "./conversation-context.ts";
 import { Bubble } from "./messages.tsx";
 import { useReorder } from "./use-reorder.ts";
@@ -15,40 +19,53 @@ export type QueueAction = (
   body?: object,
 ) => Promise<boolean>;
 
-type Edit = { id: string; text: string; was: string };
+/** Edits in progress, by message. They are drafts like any other, and outlive the view. */
+type Edits = Record<string, { text: string; was: string } | undefined>;
 
 const states = { queue: "Queued", steer: "Read before the next step", interrupt: "Cutting in" };
 
-const quietly = "rounded-sm px-0.5 py-1 hover:text-ink";
+const quietly = "rounded-sm px-0.5 py-1 hover:text-ink pointer-coarse:px-1.5 pointer-coarse:py-2.5";
 
 /** What was typed during a reply. Each can be changed, moved or taken back until it is read. */
 export function QueuedMessages({
   messages,
   isWorking,
+  isKnown,
   act,
 }: {
   messages: QueuedMessage[];
   isWorking: boolean;
+  /** The hub has said what is queued. */
+  isKnown: boolean;
   act: QueueAction;
 }): ReactNode {
   const me = useMe().data;
-  const { draft } = useSurroundings();
-  const [edit, setEdit] = useState<Edit>();
+  const { id: conversationId, draft, focus } = useSurroundings();
+  const [edits, setEdits] = useStoredJson<Edits>(`edits:${conversationId}`);
+  const setEdit = (id: string, edit: Edits[string]): void => setEdits({ ...edits, [id]: edit });
   const { list, orderOf, handle } = useReorder(
     messages.map(({ id }) => id),
     (order) => act("PUT", "/queue", { order }),
   );
 
-  // The message was read while it was being edited. The new words are still the person's.
-  const orphan = edit && !messages.some(({ id }) => id === edit.id) ? edit : undefined;
+  // A message was read while it was being edited. The new words are still the person's.
+  const [orphanId, orphan] =
+    (isKnown && Object.entries(edits ?? {}).find(([id]) => !messages.some((message) => message.id === id))) || [];
   useEffect(() => {
-    if (!orphan) return;
-    if (orphan.text !== orphan.was) draft(orphan.text);
-    setEdit(undefined);
-  }, [orphan, draft]);
+    if (!orphanId || !readStoredJson<Edits>(`edits:${conversationId}`)?.[orphanId]) return;
+    setEdit(orphanId, undefined);
+    if (orphan && orphan.text !== orphan.was) draft(orphan.text);
+  });
 
-  async function save({ id, text }: Edit): Promise<void> {
-    if (await act("PATCH", `/queue/${id}`, { text })) setEdit(undefined);
+  async function save(id: string, text: string): Promise<void> {
+    // Should it be read before the answer comes, there is nothing left to give back.
+    setEdit(id, { text, was: text });
+    setEdit(id, (await act("PATCH", `/queue/${id}`, { text })) ? undefined : { text, was: "" });
+  }
+
+  function cancel(id: string): void {
+    setEdit(id, undefined);
+    focus();
   }
 
   if (messages.length === 0) return null;
@@ -56,12 +73,12 @@ export function QueuedMessages({
     <ol ref={list} aria-label="Queued messages" className="flex flex-col">
       {messages.map(({ id, author, text, delivery, attachments }) => (
         <li key={id} style={{ order: orderOf(id) }}>
-          {edit?.id === id ? (
+          {edits?.[id] ? (
             <Editor
-              text={edit.text}
-              onChange={(next) => setEdit({ ...edit, text: next })}
-              onSave={() => save(edit)}
-              onCancel={() => setEdit(undefined)}
+              text={edits[id].text}
+              onChange={(next) => setEdit(id, { text: next, was: text })}
+              onSave={(next) => save(id, next)}
+              onCancel={() => cancel(id)}
             />
           ) : author.id !== me?.id ? (
             <Bubble text={text} files={attachments} waiting>
@@ -73,7 +90,7 @@ export function QueuedMessages({
               files={attachments}
               waiting
               beside={
-                messages.length > 1 && (
+                messages.filter((message) => message.author.id === me?.id).length > 1 && (
                   <button
                     type="button"
                     aria-label="Reorder"
@@ -87,7 +104,7 @@ export function QueuedMessages({
               }
             >
               <span className="font-medium">{isWorking ? states[delivery] : "Not read yet"}</span>
-              <button type="button" className={quietly} onClick={() => setEdit({ id, text, was: text })}>
+              <button type="button" className={quietly} onClick={() => setEdit(id, { text, was: text })}>
                 Edit
               </button>
               {isWorking && delivery === "queue" && (
@@ -107,15 +124,7 @@ export function QueuedMessages({
               >
                 Send now
               </button>
-              <button
-                type="button"
-                aria-label="Remove"
-                title="Remove"
-                className="rounded-sm p-1.5 hover:text-ink"
-                onClick={() => act("DELETE", `/queue/${id}`)}
-              >
-                <X size={13} />
-              </button>
+              <Dismiss label="Remove" onClick={() => act("DELETE", `/queue/${id}`)} />
             </Bubble>
           )}
         </li>
@@ -132,14 +141,16 @@ function Editor({
 }: {
   text: string;
   onChange(text: string): void;
-  onSave(): void;
+  onSave(text: string): void;
   onCancel(): void;
 }): ReactNode {
   function onKeyDown(event: KeyboardEvent): void {
-    if (isComposing(event) || !(event.key === "Escape" || (event.key === "Enter" && !event.shiftKey))) return;
+    const isEscape = event.key === "Escape" && !isComposing(event);
+    if (!isEscape && !isSubmitKey(event)) return;
     event.preventDefault();
     event.stopPropagation();
-    (event.key === "Escape" ? onCancel : onSave)();
+    if (isEscape) onCancel();
+    else onSave(text);
   }
   return (
     <div className="mt-3 flex flex-col items-end gap-1.5 pl-10">
@@ -148,16 +159,18 @@ function Editor({
         autoFocus
         aria-label="Edit the queued message"
         rows={3}
+        onFocus={({ target }) => target.setSelectionRange(text.length, text.length)}
         value={text}
         onChange={({ target }) => onChange(target.value)}
         onKeyDown={onKeyDown}
         className="control rounded-2xl border-dashed"
       />
+      <InlineKeyWarning text={text} />
       <div className="flex gap-1.5">
-        <Button look="quiet" onClick={onCancel}>
+        <Button look="quiet" onClick={() => onCancel()}>
           Cancel
         </Button>
-        <Button onClick={onSave}>Save</Button>
+        <Button onClick={() => onSave(text)}>Save</Button>
       </div>
     </div>
   );

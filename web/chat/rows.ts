@@ -66,3 +66,9 @@ export function hasOpened(rows: Row[], turnId: string): boolean {
   const last = rows.findLast(({ entry }) => isAgents(entry) || entry.type === "message")?.entry;
   return last?.turnId === turnId && isAgents(last);
 }
+
+/** At most one card is open, and it is the last. */
+export function openCardOf(entries: Entry[] | null): Entry["card"] {
+  const card = entries?.findLast((entry) => entry.card)?.card;
+  return card?.kind === "settled" ? undefined : card;
+}

@@ -1,4 +1,4 @@
-import { Play, X } from "lucide-react";
+import { Play } from "lucide-react";
 import { memo, type ReactNode } from "react";
 import type { QueuedMessage } from "../../src/protocol/chat.ts";
 import { maskKeys } from "../../src/protocol/keys.ts";
@@ -7,25 +7,35 @@ import { useAction } from "../api/queries.ts";
 import { useOnline } from "../api/socket.ts";
 import { restage } from "../composer/staged-files.ts";
 import { Button } from "../ui/button.tsx";
+import { Dismiss } from "../ui/dismiss.tsx";
 import { useSurroundings } from "./conversation-context.ts";
 import type { Pending } from "./conversation-state.ts";
 import type { ConversationStore } from "./conversation-store.ts";
 import { Bubble, Indented } from "./messages.tsx";
 import { type QueueAction, QueuedMessages } from "./queued-messages.tsx";
 
-type Props = { queue: QueuedMessage[]; pending: Pending[]; isWorking: boolean; store: ConversationStore };
+type Props = {
+  queue: QueuedMessage[];
+  knowsQueue: boolean;
+  pending: Pending[];
+  isWorking: boolean;
+  store: ConversationStore;
+};
 
 /** What the person has sent and no agent has yet read. */
-export const WaitingMessages = memo(({ queue, pending, isWorking, store }: Props) => {
-  const { id } = useSurroundings();
+export const WaitingMessages = memo(({ queue, knowsQueue, pending, isWorking, store }: Props) => {
+  const { id, focus } = useSurroundings();
   const action = useAction(([method, path, body]: Parameters<QueueAction>) =>
     api(method, `/conversations/${id}${path}`, body),
   );
-  const act: QueueAction = (...request) =>
-    action.mutateAsync(request).then(
+  const act: QueueAction = (...request) => {
+    // Every control but the handle for reordering goes away with what it does.
+    if (request[0] !== "PUT") focus();
+    return action.mutateAsync(request).then(
       () => true,
       () => false,
     );
+  };
   const replies = queue.filter(({ replyFrom }) => replyFrom);
   return (
     <>
@@ -34,7 +44,12 @@ export const WaitingMessages = memo(({ queue, pending, isWorking, store }: Props
           <ReplyChips replies={replies} onCancel={(reply) => act("DELETE", `/queue/${reply.id}`)} />
         </Indented>
       )}
-      <QueuedMessages messages={queue.filter(({ replyFrom }) => !replyFrom)} isWorking={isWorking} act={act} />
+      <QueuedMessages
+        messages={queue.filter(({ replyFrom }) => !replyFrom)}
+        isWorking={isWorking}
+        isKnown={knowsQueue}
+        act={act}
+      />
       {action.error && queue.length > 0 && (
         <p role="alert" className="text-right text-xs text-bad">
           {action.error.message}
@@ -77,14 +92,7 @@ function ReplyChips({
             className="flex items-center rounded-full border border-dashed border-edge pl-2.5 text-sm text-ink"
           >
             @{reply.replyFrom}
-            <button
-              type="button"
-              aria-label={`Cancel @${reply.replyFrom}`}
-              onClick={() => onCancel(reply)}
-              className="grid size-7 place-items-center rounded-full text-muted hover:text-ink"
-            >
-              <X size={13} />
-            </button>
+            <Dismiss label={`Cancel @${reply.replyFrom}`} onClick={() => onCancel(reply)} />
           </li>
         ))}
       </ol>
@@ -102,7 +110,7 @@ function Unconfirmed({
   onDiscard(): void;
 }): ReactNode {
   const { id, draft } = useSurroundings();
-  const online = useOnline();
+  const isDelayed = !useOnline() || message.isRetrying;
   const { text, files, error } = message;
   function edit(): void {
     draft(text);
@@ -110,7 +118,7 @@ function Unconfirmed({
     onDiscard();
   }
   return (
-    <Bubble text={maskKeys(text)} files={files} waiting={Boolean(error || isWorking || !online)}>
+    <Bubble text={maskKeys(text)} files={files} waiting={Boolean(error || isWorking || isDelayed)}>
       {error ? (
         <>
           <span role="alert" className="text-bad">
@@ -121,7 +129,14 @@ function Unconfirmed({
           </button>
         </>
       ) : (
-        !online && "Waiting to send"
+        isDelayed && (
+          <>
+            Waiting to send{" "}
+            <button type="button" className="link" onClick={edit}>
+              Take it back
+            </button>
+          </>
+        )
       )}
     </Bubble>
   );

@@ -12,15 +12,15 @@ import {
 import { type FoundKey, findKeys } from "../../src/protocol/keys.ts";
 import { useAction, useAgentsOf } from "../api/queries.ts";
 import { ApprovalsMenu } from "../cards/approvals-menu.tsx";
-import type { Shown } from "../chat/conversation-context.ts";
+import { type Shown, useSurroundings } from "../chat/conversation-context.ts";
 import type { Outgoing } from "../chat/conversation-state.ts";
 import { ContextGauge } from "../memory/context-gauge.tsx";
 import { IconButton } from "../ui/button.tsx";
-import { isComposing } from "../ui/form.tsx";
+import { isSubmitKey, isTouchScreen } from "../ui/device.ts";
 import { useDraft } from "./drafts.ts";
 import { KeyWarning } from "./key-warning.tsx";
 import { SendButton } from "./send-button.tsx";
-import { attach, pickedFrom, setStaged, useStagedFiles } from "./staged-files.ts";
+import { attach, pickedFrom, setStaged, type Upload, useStagedFiles } from "./staged-files.ts";
 import { StagedList } from "./staged-list.tsx";
 import { useMentions } from "./use-mentions.tsx";
 
@@ -36,8 +36,12 @@ type Props = {
   onStop(): Promise<void>;
 };
 
-/** An on-screen keyboard has no Shift+Enter, and covers what the person came to read. */
-const isTouchScreen = (): boolean => matchMedia("(pointer: coarse)").matches;
+function hintFor(uploads: Upload[], isWorking: boolean, canSend: boolean): string | undefined {
+  if (uploads.some(({ error }) => error)) return "Remove what could not be attached, then send.";
+  if (uploads.length > 0) return "You can send once the files are uploaded.";
+  if (!isWorking || !canSend) return undefined;
+  return `To cut in, hold the button${isTouchScreen() ? "" : ` or press ${/Mac/.test(navigator.platform) ? "Cmd" : "Ctrl"}+Enter`}.`;
+}
 
 export function Composer({
   conversation,
@@ -59,12 +63,12 @@ export function Composer({
   const agents = useAgentsOf(conversation);
   const mentions = useMentions(kind === "room" ? agents : [], box, draft, setDraft);
   const stop = useAction(onStop);
-  const isUploading = uploads.some(({ error }) => !error);
-  const canSend = Boolean(draft.trim() || files.length > 0) && !isUploading;
+  const canSend = Boolean(draft.trim() || files.length > 0) && uploads.length === 0;
 
+  const { focus } = useSurroundings();
   useEffect(() => {
-    if (autoFocus && !isTouchScreen()) box.current?.focus();
-  }, [autoFocus, box]);
+    if (autoFocus) focus();
+  }, [autoFocus, focus]);
 
   // biome-ignore lint/correctness/useExhaustiveDependencies: the height follows the text
   useLayoutEffect(() => {
@@ -81,7 +85,6 @@ export function Composer({
     onSend({ text: draft.trim(), files, delivery: cutsIn ? "interrupt" : undefined });
     setDraft("");
     setStaged(id, []);
-    for (const refused of uploads) refused.cancel();
     setExpanded(false);
     box.current?.focus();
   }
@@ -93,11 +96,9 @@ export function Composer({
   }
 
   function onKeyDown(event: KeyboardEvent): void {
-    if (mentions.onKeyDown(event)) return;
-    const cutsIn = event.metaKey || event.ctrlKey;
-    if (event.key !== "Enter" || event.shiftKey || isComposing(event) || (isTouchScreen() && !cutsIn)) return;
+    if (mentions.onKeyDown(event) || !isSubmitKey(event)) return;
     event.preventDefault();
-    send(cutsIn);
+    send(event.metaKey || event.ctrlKey);
   }
 
   function onPaste(event: ClipboardEvent): void {
@@ -178,7 +179,7 @@ export function Composer({
               disabled={isStopping}
               onClick={() => {
                 stop.mutate();
-                if (!isTouchScreen()) box.current?.focus();
+                focus();
               }}
               className="mr-1 [&>svg]:size-3 [&>svg]:fill-current"
             />
@@ -190,8 +191,8 @@ export function Composer({
           />
         </div>
       </div>
-      <p className="min-h-4 truncate py-1.5 text-center text-xs text-muted">
-        {isUploading ? "You can send once the files are uploaded." : (isWorking && stop.error?.message) || footnote}
+      <p className="min-h-7.5 truncate py-1.5 text-center text-xs text-muted">
+        {(isWorking && stop.error?.message) || hintFor(uploads, isWorking, canSend) || footnote}
       </p>
     </>
   );

@@ -9,5 +9,6 @@ export const useHasDraft = (conversationId: string): boolean => useIsStored(keyO
 /** Never replaces what the person has already typed. */
 export function addToDraft(conversationId: string, text: string): void {
   const typed = readStored(keyOf(conversationId));
+  if (typed.endsWith(text)) return;
   writeStored(keyOf(conversationId), /\S$/.test(typed) ? `${typed}\n${text}` : typed + text);
 }

@@ -1,5 +1,5 @@
 import type { ReactNode } from "react";
-import { type FoundKey, hiddenKey } from "../../src/protocol/keys.ts";
+import { type FoundKey, findKeys, hiddenKey } from "../../src/protocol/keys.ts";
 import { Button } from "../ui/button.tsx";
 import { Callout } from "../ui/callout.tsx";
 import { WithSettingsLinks } from "../ui/settings-links.tsx";
@@ -30,4 +30,10 @@ export function KeyWarning({ found, onEdit, onSend }: { found: FoundKey; onEdit(
       </Callout>
     </div>
   );
+}
+
+/** For a field that is sent by a button of its own. */
+export function InlineKeyWarning({ text }: { text: string }): ReactNode {
+  if (findKeys(text).length === 0) return null;
+  return <p className="text-sm text-warn">That looks like a key. It will go to the vault, and show as {hiddenKey}.</p>;
 }

@@ -1,6 +1,6 @@
 import { ArrowUp } from "lucide-react";
 import { type PointerEvent, type ReactNode, useEffect, useRef, useState } from "react";
-import { Button, IconButton } from "../ui/button.tsx";
+import { Button } from "../ui/button.tsx";
 
 const holdMs = 600;
 
@@ -11,15 +11,13 @@ type Props = {
   onSend(cutsIn: boolean): void;
 };
 
+/**
+ * During a reply, holding it fills it up and then cuts in. Let go early it only queues, and dragged off it does nothing.
+ * It keeps its size for the whole reply, so that Stop never slides under a finger.
+ */
 export function SendButton({ disabled, whileWorking, onSend }: Props): ReactNode {
-  if (whileWorking && !disabled) return <HoldButton label={whileWorking} onSend={onSend} />;
-  return <IconButton icon={ArrowUp} look="primary" label="Send" disabled={disabled} onClick={() => onSend(false)} />;
-}
-
-/** Held down it fills up and then cuts in. Let go early it only queues, and dragged off it does nothing. */
-function HoldButton({ label, onSend }: { label: string; onSend(cutsIn: boolean): void }): ReactNode {
   const [hold, setHold] = useState<"filling" | "full">();
-  const isPressed = useRef(false);
+  const wasHeld = useRef(false);
 
   useEffect(() => {
     if (hold !== "filling") return;
@@ -28,38 +26,46 @@ function HoldButton({ label, onSend }: { label: string; onSend(cutsIn: boolean):
   }, [hold]);
 
   function press(event: PointerEvent): void {
-    if (event.button !== 0) return;
+    wasHeld.current = false;
+    if (event.button !== 0 || !whileWorking || disabled) return;
     // A finger is captured by what it first touches, and would never be seen to leave.
     (event.target as Element).releasePointerCapture(event.pointerId);
-    isPressed.current = true;
     setHold("filling");
   }
 
-  function release(sends: boolean): void {
-    if (sends && isPressed.current) onSend(hold === "full");
-    isPressed.current = false;
+  // A long press makes no click on a touch screen, so a full hold sends here, and any click that follows is ignored.
+  function release(): void {
+    wasHeld.current = hold === "full";
+    if (wasHeld.current) onSend(true);
     setHold(undefined);
   }
 
+  const label = hold === "full" ? "Send now" : (whileWorking ?? (hold && "Send"));
   return (
     <Button
       look="primary"
-      title={`Hold, or press ${/Mac|iP/.test(navigator.platform) ? "Cmd" : "Ctrl"}+Enter, to cut in`}
+      disabled={disabled}
+      {...(label
+        ? { className: "relative min-w-22 touch-none overflow-hidden select-none" }
+        : { icon: ArrowUp, "aria-label": "Send" })}
+      title={label ? "Hold to cut in" : "Send"}
       onPointerDown={press}
-      onPointerUp={() => release(true)}
-      onPointerLeave={() => release(false)}
-      onPointerCancel={() => release(false)}
+      onPointerUp={release}
+      onPointerLeave={() => setHold(undefined)}
+      onPointerCancel={() => setHold(undefined)}
       onContextMenu={(event) => event.preventDefault()}
-      // A click with no pointer behind it comes from the keyboard or a screen reader.
-      onClick={({ detail }) => detail === 0 && onSend(false)}
-      className="relative min-w-22 touch-none overflow-hidden select-none"
+      onClick={({ detail }) => (detail === 0 || !wasHeld.current) && onSend(false)}
     >
-      <span
-        aria-hidden
-        className={`pointer-events-none absolute inset-0 origin-left bg-[#0004] ease-linear ${hold ? "scale-x-100 transition-transform" : "scale-x-0"}`}
-        style={{ transitionDuration: `${hold ? holdMs : 0}ms` }}
-      />
-      <span className="pointer-events-none relative">{hold === "full" ? "Send now" : label}</span>
+      {label && (
+        <>
+          <span
+            aria-hidden
+            className={`pointer-events-none absolute inset-0 origin-left bg-[#0004] ease-linear ${hold ? "scale-x-100 transition-transform" : "scale-x-0"}`}
+            style={{ transitionDuration: `${hold ? holdMs : 0}ms` }}
+          />
+          <span className="pointer-events-none relative">{label}</span>
+        </>
+      )}
     </Button>
   );
 }

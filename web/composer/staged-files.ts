@@ -1,9 +1,9 @@
-import { useMemo, useSyncExternalStore } from "react";
 import type { ErrorBody } from "../../src/protocol/errors.ts";
 import type { StoredFile } from "../../src/protocol/files.ts";
 import { limits } from "../../src/protocol/limits.ts";
 import { fileSize } from "../ui/format.ts";
-import { readStored, useStored, writeStored } from "../ui/use-stored.ts";
+import { createSignal } from "../ui/signal.ts";
+import { readStoredJson, useStoredJson, writeStoredJson } from "../ui/use-stored.ts";
 
 // Files that wait in a composer. Once uploaded they are part of the draft, and outlive the page as it does.
 
@@ -17,40 +17,28 @@ export type Upload = {
   progress: number;
   error?: string;
   cancel(): void;
+  retry?(): void;
 };
 
-let uploads: Upload[] = [];
+const uploads = createSignal<Upload[]>([]);
 let lastKey = 0;
-const listeners = new Set<() => void>();
 
-function setUploads(next: Upload[]): void {
-  uploads = next;
-  for (const listener of listeners) listener();
-}
-
-function subscribe(listener: () => void): () => void {
-  listeners.add(listener);
-  return () => listeners.delete(listener);
-}
+// Leaving the page would end an upload, and its file is not yet part of the draft.
+addEventListener("beforeunload", (event) => uploads.get().some(({ error }) => !error) && event.preventDefault());
 
 const keyOf = (conversationId: string): string => `files:${conversationId}`;
-const parse = (stored: string): StoredFile[] => JSON.parse(stored || "[]");
-const stagedIn = (conversationId: string): StoredFile[] => parse(readStored(keyOf(conversationId)));
+const stagedIn = (conversationId: string): StoredFile[] => readStoredJson(keyOf(conversationId)) ?? [];
 
 export function setStaged(conversationId: string, files: StoredFile[]): void {
-  writeStored(keyOf(conversationId), files.length > 0 ? JSON.stringify(files) : "");
+  writeStoredJson(keyOf(conversationId), files.length > 0 ? files : undefined);
 }
 
 export const restage = (conversationId: string, files: StoredFile[]): void =>
   setStaged(conversationId, [...stagedIn(conversationId), ...files]);
 
 export function useStagedFiles(conversationId: string): { files: StoredFile[]; uploads: Upload[] } {
-  const [stored] = useStored(keyOf(conversationId));
-  const all = useSyncExternalStore(subscribe, () => uploads);
-  return {
-    files: useMemo(() => parse(stored), [stored]),
-    uploads: all.filter((upload) => upload.conversationId === conversationId),
-  };
+  const [files = []] = useStoredJson<StoredFile[]>(keyOf(conversationId));
+  return { files, uploads: uploads.use().filter((upload) => upload.conversationId === conversationId) };
 }
 
 function track(
@@ -59,15 +47,16 @@ function track(
   abort?: () => void,
 ): { update(change: Partial<Upload>): void; forget(): void } {
   const key = ++lastKey;
-  const forget = (): void => setUploads(uploads.filter((upload) => upload.key !== key));
+  const forget = (): void => uploads.set(uploads.get().filter((upload) => upload.key !== key));
   function cancel(): void {
     abort?.();
     forget();
   }
-  setUploads([...uploads, { conversationId, key, name, progress: 0, cancel }]);
+  uploads.set([...uploads.get(), { conversationId, key, name, progress: 0, cancel }]);
   return {
     forget,
-    update: (change) => setUploads(uploads.map((upload) => (upload.key === key ? { ...upload, ...change } : upload))),
+    update: (change) =>
+      uploads.set(uploads.get().map((upload) => (upload.key === key ? { ...upload, ...change } : upload))),
   };
 }
 
@@ -78,12 +67,16 @@ export const refuse = (conversationId: string, name: string, error: string): voi
 function upload(conversationId: string, { name, file }: Picked): void {
   const request = new XMLHttpRequest();
   const { update, forget } = track(conversationId, name, () => request.abort());
-  const failed = "It could not be uploaded. Check that Cadre is running, and attach it again.";
+  const failed = "It could not be uploaded. Check that Cadre is running.";
+  function retry(): void {
+    forget();
+    upload(conversationId, { name, file });
+  }
   request.upload.onprogress = ({ loaded, total }) => update({ progress: loaded / total });
-  request.onerror = () => update({ error: failed });
+  request.onerror = () => update({ error: failed, retry });
   request.onload = () => {
     if (request.status >= 300)
-      return update({ error: (request.response as ErrorBody | null)?.error?.message ?? failed });
+      return update({ error: (request.response as ErrorBody | null)?.error?.message ?? failed, retry });
     restage(conversationId, [request.response]);
     forget();
   };
@@ -97,7 +90,7 @@ function upload(conversationId: string, { name, file }: Picked): void {
 /** What is past a limit is refused here, before a byte of it is sent. */
 export function attach(conversationId: string, picked: Picked[]): void {
   const { attachments: most } = limits.message;
-  const onTheirWay = uploads.filter((one) => one.conversationId === conversationId && !one.error);
+  const onTheirWay = uploads.get().filter((one) => one.conversationId === conversationId && !one.error);
   if (stagedIn(conversationId).length + onTheirWay.length + picked.length > most) {
     refuse(conversationId, "Too many files", `A message can carry ${most}. Attach fewer, or zip the folder.`);
     return;

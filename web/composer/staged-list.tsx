@@ -1,6 +1,7 @@
-import { CircleAlert, FileText, X } from "lucide-react";
+import { CircleAlert, FileText } from "lucide-react";
 import type { ReactNode } from "react";
 import type { StoredFile } from "../../src/protocol/files.ts";
+import { Dismiss } from "../ui/dismiss.tsx";
 import { fileSize } from "../ui/format.ts";
 import type { Upload } from "./staged-files.ts";
 
@@ -21,14 +22,19 @@ export function StagedList({
           <span className="shrink-0 text-xs text-muted">{fileSize(file.size)}</span>
         </Item>
       ))}
-      {uploads.map(({ key, name, progress, error, cancel }) =>
+      {uploads.map(({ key, name, progress, error, cancel, retry }) =>
         error ? (
           <li key={key} className="flex w-full items-start gap-2 rounded-lg border border-bad/25 bg-bad/6 pl-2 text-sm">
             <CircleAlert size={15} className="mt-1.5 shrink-0 text-bad" />
             <p role="alert" className="min-w-0 flex-1 py-1 wrap-anywhere">
-              <span className="font-medium">{name}.</span> {error}
+              <span className="font-medium">{name}.</span> {error}{" "}
+              {retry && (
+                <button type="button" className="link" onClick={retry}>
+                  Try again
+                </button>
+              )}
             </p>
-            <Remove name={name} onClick={cancel} />
+            <Dismiss label={`Remove ${name}`} onClick={cancel} />
           </li>
         ) : (
           <Item key={key} name={name} onRemove={cancel}>
@@ -46,20 +52,7 @@ function Item({ name, onRemove, children }: { name: string; onRemove(): void; ch
       <FileText size={15} className="shrink-0 text-muted" />
       <span className="max-w-48 truncate">{name}</span>
       {children}
-      <Remove name={name} onClick={onRemove} />
+      <Dismiss label={`Remove ${name}`} onClick={onRemove} />
     </li>
-  );
-}
-
-function Remove({ name, onClick }: { name: string; onClick(): void }): ReactNode {
-  return (
-    <button
-      type="button"
-      aria-label={`Remove ${name}`}
-      onClick={onClick}
-      className="-ml-1.5 grid size-7 shrink-0 place-items-center rounded-lg text-muted hover:text-ink"
-    >
-      <X size={13} />
-    </button>
   );
 }

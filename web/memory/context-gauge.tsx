@@ -87,7 +87,7 @@ export const ContextGauge = memo(({ conversationId, hasMemory, isWorking }: Prop
                 {compact.error.message}
               </p>
             )}
-            <div className="flex gap-1.5">
+            <div className="flex items-center gap-1.5">
               <Button busy={isCompacting} onClick={() => compact.mutate()}>
                 Compact now
               </Button>
@@ -102,6 +102,7 @@ export const ContextGauge = memo(({ conversationId, hasMemory, isWorking }: Prop
                   Memory
                 </Button>
               )}
+              <output className="ml-auto text-good">{compact.isSuccess && "Compacted"}</output>
             </div>
           </>
         )}

@@ -158,7 +158,17 @@ function Editor({
           </>
         }
       >
-        <TextField name="text" required autoFocus defaultValue={text} {...shape} />
+        {/* One stray Escape would close the dialog, and the words with it. */}
+        <TextField
+          onKeyDown={(event) =>
+            event.key === "Escape" && event.currentTarget.value !== (text ?? "") && event.preventDefault()
+          }
+          name="text"
+          required
+          autoFocus
+          defaultValue={text}
+          {...shape}
+        />
       </Form>
     </div>
   );

@@ -1,22 +1,19 @@
-import { useSyncExternalStore } from "react";
+import { isNarrow } from "../ui/device.ts";
+import { createSignal } from "../ui/signal.ts";
 
 /** A conversation, or an agent with whom there may be none yet. */
 export type Target = { id: string } | { project: string; agent: string };
 
 export const ceoTarget: Target = { project: "HQ", agent: "ceo" };
 
-let shown: Target | null = null;
-const listeners = new Set<() => void>();
+const shown = createSignal<Target | null>(null);
 
 /** `null` closes the dock. */
-export function showInDock(target: Target | null): void {
-  shown = target;
-  for (const listener of listeners) listener();
-}
+export const showInDock = shown.set;
 
-function subscribe(listener: () => void): () => void {
-  listeners.add(listener);
-  return () => listeners.delete(listener);
-}
+export const useDockTarget = shown.use;
 
-export const useDockTarget = (): Target | null => useSyncExternalStore(subscribe, () => shown);
+export function useDockCoversPage(): boolean {
+  const [target, narrow] = [shown.use(), isNarrow.use()];
+  return narrow && target !== null;
+}

@@ -6,7 +6,7 @@ import { useProviders, useSandbox } from "../api/queries.ts";
 import { ConversationView } from "../chat/conversation-view.tsx";
 import { Loaded } from "../ui/states.tsx";
 import { useTitle } from "../ui/use-title.ts";
-import { ceoTarget, type Target } from "./dock-state.ts";
+import { ceoTarget, type Target, useDockCoversPage } from "./dock-state.ts";
 import { useTarget } from "./use-target.ts";
 import { Welcome } from "./welcome.tsx";
 
@@ -15,7 +15,15 @@ function promptOf(conversation: Conversation): string {
 }
 
 /** A stream or a room, wherever it is shown. */
-export function RoomView({ target, footnote }: { target: Target; footnote?: string }): ReactNode {
+export function RoomView({
+  target,
+  footnote,
+  isCovered,
+}: {
+  target: Target;
+  footnote?: string;
+  isCovered?: boolean;
+}): ReactNode {
   return (
     <Loaded query={useTarget(target)}>
       {(conversation) => (
@@ -25,6 +33,7 @@ export function RoomView({ target, footnote }: { target: Target; footnote?: stri
           prompt={promptOf(conversation)}
           autoFocus
           footnote={footnote}
+          isCovered={isCovered}
           welcome={(draft) => <Welcome conversation={conversation} onPick={draft} />}
         />
       )}
@@ -39,5 +48,5 @@ export function CeoPage(): ReactNode {
   const footnote = [model, engine && `${engineFacts[engine].name} sandbox: ${engineFacts[engine].inShort}`]
     .filter(Boolean)
     .join(" · ");
-  return <RoomView target={ceoTarget} footnote={footnote} />;
+  return <RoomView target={ceoTarget} footnote={footnote} isCovered={useDockCoversPage()} />;
 }

@@ -7,10 +7,20 @@ import { useAction, useApprovals, useList } from "../api/queries.ts";
 import { AutoWarning } from "../cards/auto-warning.tsx";
 import { setBrowserApprovals } from "../cards/browser-approvals.ts";
 import { Button, IconButton } from "../ui/button.tsx";
-import { Field, Form, Saved, SelectField } from "../ui/form.tsx";
+import { Callout } from "../ui/callout.tsx";
+import { Form, Saved, SelectField } from "../ui/form.tsx";
+import { duration } from "../ui/format.ts";
 import { Loaded } from "../ui/states.tsx";
 import { PushSettings } from "./push-settings.tsx";
 import { Section } from "./section.tsx";
+
+const expiries: [number, string][] = [
+  [300, "5 minutes"],
+  [3600, "1 hour"],
+  [28_800, "8 hours"],
+  [86_400, "1 day"],
+  [604_800, "1 week"],
+];
 
 export function ChatSettings(): ReactNode {
   return (
@@ -36,7 +46,7 @@ function ApprovalsForm({ approvals }: { approvals: Approvals }): ReactNode {
 
   function submit(fields: Record<string, string>): void {
     const mode = fields.mode === approvals.mode ? undefined : (fields.mode as Approvals["mode"]);
-    (mode === "auto" ? setUnconfirmed : save.mutate)({ mode, expirySeconds: Math.ceil(Number(fields.minutes) * 60) });
+    (mode === "auto" ? setUnconfirmed : save.mutate)({ mode, expirySeconds: Number(fields.seconds) });
   }
 
   return (
@@ -58,17 +68,15 @@ function ApprovalsForm({ approvals }: { approvals: Approvals }): ReactNode {
             <option value="auto">Auto: act without asking</option>
             <option value="manual">Manual: ask first</option>
           </SelectField>
-          <Field
-            label="A card expires after"
-            hint="minutes"
-            name="minutes"
-            type="number"
-            min={0.01}
-            max={43_200}
-            step="any"
-            required
-            defaultValue={approvals.expirySeconds / 60}
-          />
+          <SelectField label="A card expires after" name="seconds" defaultValue={approvals.expirySeconds}>
+            {[...new Map([[approvals.expirySeconds, duration(approvals.expirySeconds)], ...expiries])]
+              .sort(([a], [b]) => a - b)
+              .map(([seconds, label]) => (
+                <option key={seconds} value={seconds}>
+                  {label}
+                </option>
+              ))}
+          </SelectField>
         </div>
       </Form>
       {unconfirmed && (
@@ -86,6 +94,7 @@ function HiddenKeys(): ReactNode {
       title="Keys typed into chat"
       about={`They are kept in the vault under these names. Everywhere else they show as ${hiddenKey}.`}
     >
+      {remove.error && <Callout tone="bad">{remove.error.message}</Callout>}
       <Loaded query={keys}>
         {(items) =>
           items.length === 0 ? (

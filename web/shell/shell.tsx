@@ -1,9 +1,11 @@
 import { type MouseEvent, type ReactNode, useEffect, useState } from "react";
 import { useSearchParams } from "wouter";
 import { useConversations } from "../api/conversations.ts";
+import { sendLeftovers } from "../chat/conversation-store.ts";
 import { Dock } from "../rooms/dock.tsx";
-import { showInDock, useDockTarget } from "../rooms/dock-state.ts";
+import { showInDock, useDockCoversPage, useDockTarget } from "../rooms/dock-state.ts";
 import { unreadIn } from "../rooms/listing.ts";
+import { isNarrow } from "../ui/device.ts";
 import { useUnreadCount } from "../ui/use-title.ts";
 import { Banners } from "./banners.tsx";
 import { Sidebar } from "./sidebar.tsx";
@@ -20,6 +22,7 @@ export function Shell({ children }: { children: ReactNode }): ReactNode {
     return () => removeEventListener("keydown", closeOnEscape);
   }, [menuOpen]);
 
+  useEffect(sendLeftovers, []);
   useUnreadCount(unreadIn(useConversations().data ?? []));
 
   // A notification leads to `?chat=ID`.
@@ -35,7 +38,7 @@ export function Shell({ children }: { children: ReactNode }): ReactNode {
   function makeWayForPage({ target }: MouseEvent): void {
     if (!(target as Element).closest("a[href^='/']")) return;
     setMenuOpen(false);
-    if (matchMedia("(width < 48rem)").matches) showInDock(null);
+    if (isNarrow.get()) showInDock(null);
   }
 
   return (
@@ -46,7 +49,9 @@ export function Shell({ children }: { children: ReactNode }): ReactNode {
         <TopBar onMenu={() => setMenuOpen(true)} />
         <Banners />
         <div className="relative min-h-0 flex-1">
-          <main className="h-full">{children}</main>
+          <main inert={useDockCoversPage()} className="h-full">
+            {children}
+          </main>
           {target && <Dock target={target} />}
         </div>
       </div>

@@ -78,7 +78,7 @@ function Fields({ path, draft, onClose }: { path: string; draft: TaskDraft; onCl
         name="description"
         rows={9}
         defaultValue={draft.description}
-        hint="The agent sees only this, and so can everyone in the project."
+        hint="This is all that the agent is told. Everyone in the project can read it."
       />
       {draft.attachments.map(({ id, name }) => (
         <CheckField key={id} name={id} label={`Include ${name}`} defaultChecked />

@@ -5,7 +5,9 @@ import type { TaskDetail } from "../../src/protocol/tasks.ts";
 import type { Diff } from "../../src/protocol/workspace.ts";
 import { api } from "../api/client.ts";
 import { useAction, useApi } from "../api/queries.ts";
+import { useConversation } from "../chat/conversation-store.ts";
 import { ConversationView } from "../chat/conversation-view.tsx";
+import { openCardOf } from "../chat/rows.ts";
 import { Markdown } from "../markdown/markdown.tsx";
 import { Button } from "../ui/button.tsx";
 import { Callout } from "../ui/callout.tsx";
@@ -58,7 +60,9 @@ function TaskView({ task }: { task: TaskDetail }): ReactNode {
             </Link>
           )}
         </div>
-        <Outcome task={task} />
+        {task.runs.slice(-1).map(({ conversationId }) => (
+          <Outcome key={conversationId} task={task} conversationId={conversationId} />
+        ))}
         <Tabs label="Task" tabs={tabs} />
       </div>
       <div className="min-h-64 flex-1 basis-0">
@@ -68,12 +72,20 @@ function TaskView({ task }: { task: TaskDetail }): ReactNode {
   );
 }
 
-function Outcome({ task: { status, note, runs } }: { task: TaskDetail }): ReactNode {
+function Outcome({ task: { status, note }, conversationId }: { task: TaskDetail; conversationId: string }): ReactNode {
   const resume = useAction(
-    () => api("POST", `/conversations/${runs.at(-1)?.conversationId}/messages`, { text: "Carry on." }),
+    () => api("POST", `/conversations/${conversationId}/messages`, { text: "Carry on." }),
     "task",
   );
+  const card = openCardOf(useConversation(conversationId)[0].entries);
   if (!note) return null;
+  // A message would end the card unanswered.
+  if (card)
+    return (
+      <Callout tone="warn">
+        It is waiting for your {card.kind === "question" ? "answer" : "approval"}, at the end of its log.
+      </Callout>
+    );
   if (status === "done") return <Markdown text={note} />;
   return (
     <Callout tone="warn">

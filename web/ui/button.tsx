@@ -21,9 +21,12 @@ export function Button({
   return (
     <button
       type="button"
-      disabled={disabled || busy}
-      className={`inline-flex h-8 shrink-0 items-center justify-center gap-1.5 rounded-lg text-sm font-medium disabled:opacity-45 ${children ? "px-3" : "w-8"} ${looks[look]} ${className}`}
+      disabled={disabled}
+      // Unlike `disabled`, this lets it keep the focus.
+      aria-disabled={busy || undefined}
+      className={`inline-flex h-8 shrink-0 items-center justify-center gap-1.5 rounded-lg text-sm font-medium disabled:opacity-45 aria-disabled:opacity-45 ${children ? "px-3" : "w-8"} ${looks[look]} ${className}`}
       {...rest}
+      onClick={busy ? (event) => event.preventDefault() : rest.onClick}
     >
       {busy ? <LoaderCircle size={15} className="animate-spin" /> : Icon && <Icon size={children ? 15 : 17} />}
       {children}

@@ -1,4 +1,4 @@
-import { useSyncExternalStore } from "react";
+import { useMemo, useSyncExternalStore } from "react";
 
 // Text that this browser remembers, the same in every component and every tab.
 
@@ -21,4 +21,13 @@ export const useIsStored = (key: string): boolean => useSyncExternalStore(subscr
 
 export function useStored(key: string): [string, (value: string) => void] {
   return [useSyncExternalStore(subscribe, () => readStored(key)), (value) => writeStored(key, value)];
+}
+
+export const readStoredJson = <T>(key: string): T | undefined => JSON.parse(readStored(key) || "null") ?? undefined;
+
+export const writeStoredJson = (key: string, value: unknown): void => writeStored(key, JSON.stringify(value) ?? "");
+
+export function useStoredJson<T>(key: string): [T | undefined, (value: T | undefined) => void] {
+  const [text] = useStored(key);
+  return [useMemo(() => (text ? JSON.parse(text) : undefined), [text]), (value) => writeStoredJson(key, value)];
 }

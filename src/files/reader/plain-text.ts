@@ -14,7 +14,7 @@ export async function readPlainText(job: ReaderJob): Promise<Reading> {
   // Western words never hold four accented letters in a row, where most words of any other script would.
   if (encoding === "windows-1252" && /[\x81-\xff]{5}|[\xc0-\xff]{4}/.test(bytes.toString("latin1", 0, sliceBytes))) {
     throw new Unreadable(
-      'it is in an old encoding that it does not name. Save it as UTF-8 (in Excel, "CSV UTF-8"), then attach that.',
+      'it is not valid UTF-8, and does not name its encoding. Save it as UTF-8 (in Excel, "CSV UTF-8"), then attach that.',
     );
   }
   const decoder = new TextDecoder(encoding);
