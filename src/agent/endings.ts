@@ -44,8 +44,8 @@ export function failed(isRun: boolean, error: unknown, drafts: Draft[] = []): En
 export function fellSilent(turn: Turn, history: Logged[], step: Step, drafts: Draft[]): Ending {
   const isRun = turn.seat === "run";
   // After its tools have run, a model may rightly have nothing to add.
-  const hasActed = history.some((entry) => entry.turnId === turn.ref.id && outcomeOf(entry) === "ok");
-  if (drafts.length === 0 && (isRun || !hasActed)) return failed(isRun, new CadreError("provider_failed", noAnswer));
+  const hasActed = (): boolean => history.some((entry) => entry.turnId === turn.ref.id && outcomeOf(entry) === "ok");
+  if (drafts.length === 0 && (isRun || !hasActed())) return failed(isRun, new CadreError("provider_failed", noAnswer));
   if (step.cutShort) return failed(isRun, new CadreError("limit_reached", tooLong), drafts);
   const reason = `The agent stopped without finishing. Its last words: ${clip(wordsOf(step, "text"), 2000)}`;
   return { status: "done", drafts, outcome: isRun ? { kind: "blocked", reason } : undefined };

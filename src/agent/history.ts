@@ -1,3 +1,4 @@
+import { setImmediate as yieldToOthers } from "node:timers/promises";
 import { LRUCache } from "lru-cache";
 import { toEntry } from "../chat/entries.ts";
 import { readSummary } from "../knowledge/summary.ts";
@@ -88,6 +89,7 @@ export class Histories {
       fresh.unshift(...page);
       chars += charsOf(page);
       more = rows.length === pageSize;
+      if (more) await yieldToOthers();
     }
     return fresh;
   }

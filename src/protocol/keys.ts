@@ -129,6 +129,8 @@ const shapes: Shape[] = [
 export function findKeys(text: string): FoundKey[] {
   const found: FoundKey[] = [];
   for (const { pattern, accepts, kind, place } of shapes) {
+    // Most texts hold no key, and `matchAll` copies its pattern each time.
+    if (text.search(pattern) < 0) continue;
     for (const { 0: match, 1: matched = "", index } of text.matchAll(pattern)) {
       if (accepts && !accepts(matched)) continue;
       found.push({ value: matched.trimEnd(), index: index + match.length - matched.length, kind, place });

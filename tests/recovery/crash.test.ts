@@ -6,6 +6,7 @@ import { Chat } from "../support/chat.ts";
 import { engines, hasDocker, test } from "../support/fixtures.ts";
 import { callsTool, callsTools, forever, says } from "../support/model/replies.ts";
 import { docker, sandboxImage } from "../support/parts.ts";
+import { generalOf } from "../support/rooms.ts";
 import {
   containersOf,
   createProject,
@@ -224,3 +225,27 @@ test.runIf(hasDocker)(
     expect(docker("ps", "--all", "--quiet", "--no-trunc")).toContain(theirs);
   },
 );
+
+test("after kill -9 a room's line, its queue and an open card are all as they were", async ({ hubProcess, model }) => {
+  const hub = await (await hubProcess()).start();
+  const api = await hub.ownerApi();
+  await api.post("/api/providers", model.provider());
+  await createProject(api, "WEB", "software");
+  const { id } = await generalOf(api);
+  const slow = held(["One", " thing."], runs("echo once"));
+  model.script("qa", [slow.reply]);
+  model.otherwise = ({ agent }) => says(`I am ${agent}.`);
+  const before = await Chat.open(api, id);
+  const first = await before.send("@qa @designer go", { approvals: "manual" });
+  await before.send("@captain then you");
+  slow.release();
+  expect(await before.answered(first)).toBe("waiting");
+
+  await hub.kill("SIGKILL");
+  await hub.start();
+  const room = await Chat.open(api, id);
+  await api.post(`/api/conversations/${id}/cards/${room.entries.at(-1).card.id}`, { decision: "once" });
+  await room.waitFor("I am captain.");
+  expect(room.results().map(({ text }) => text)).toEqual(["once\n[Exit code 0]"]);
+  expect(model.requests.map(({ agent }) => agent)).toEqual(["qa", "qa", "designer", "captain"]);
+});
