@@ -4,7 +4,7 @@ import { expect } from "vitest";
 import { installationLabel } from "../../src/sandbox/docker-engine.ts";
 import { Chat } from "../support/chat.ts";
 import { engines, hasDocker, test } from "../support/fixtures.ts";
-import { callsTool, callsTools, forever, says } from "../support/model/replies.ts";
+import { callsTool, callsTools, forever, held, says } from "../support/model/replies.ts";
 import { docker, sandboxImage } from "../support/parts.ts";
 import { generalOf } from "../support/rooms.ts";
 import {

@@ -7,7 +7,7 @@ import { useAction, useApi, useList } from "../api/queries.ts";
 import { useSurroundings } from "../chat/conversation-context.ts";
 import { Button, IconButton } from "../ui/button.tsx";
 import { Dialog } from "../ui/dialog.tsx";
-import { Form, TextField } from "../ui/form.tsx";
+import { Actions, Form, TextField } from "../ui/form.tsx";
 import { Loaded } from "../ui/states.tsx";
 
 export function MemoryDialog({ conversationId, onClose }: { conversationId: string; onClose(): void }): ReactNode {
@@ -147,16 +147,7 @@ function Editor({
       <Form
         onSubmit={(fields) => saving.mutate(fields.text ?? "", { onSuccess: onDone })}
         error={saving.error}
-        actions={
-          <>
-            <Button type="submit" look="primary" busy={saving.isPending}>
-              Save
-            </Button>
-            <Button look="quiet" onClick={onDone}>
-              Cancel
-            </Button>
-          </>
-        }
+        actions={<Actions action={saving} onCancel={onDone} />}
       >
         {/* One stray Escape would close the dialog, and the words with it. */}
         <TextField

@@ -2,8 +2,7 @@ import type { ReactNode } from "react";
 import type { Budget, Hours, Usage } from "../../src/protocol/meter.ts";
 import { api } from "../api/client.ts";
 import { useAction, useApi, useBudget, useUsage } from "../api/queries.ts";
-import { Button } from "../ui/button.tsx";
-import { Field, Form, Saved } from "../ui/form.tsx";
+import { Actions, Field, Form } from "../ui/form.tsx";
 import { dollars, duration } from "../ui/format.ts";
 import { Gauge } from "../ui/gauge.tsx";
 import { Loaded } from "../ui/states.tsx";
@@ -119,18 +118,7 @@ function LimitsForm({ limits }: { limits: Limits }): ReactNode {
       title="Limits"
       about="Ceilings, not alarms: a call that might pass one is not made. Months turn at midnight UTC."
     >
-      <Form
-        onSubmit={save.mutate}
-        error={save.error}
-        actions={
-          <>
-            <Button type="submit" look="primary" busy={save.isPending}>
-              Save
-            </Button>
-            <Saved when={save.isSuccess} />
-          </>
-        }
-      >
+      <Form onSubmit={save.mutate} error={save.error} actions={<Actions action={save} />}>
         <div className="grid gap-3 sm:grid-cols-3">
           <Field label="Dollars a month" {...amount("monthlyUsd")} />
           <Field

@@ -6,9 +6,9 @@ import { api } from "../api/client.ts";
 import { useAction, useApprovals, useList } from "../api/queries.ts";
 import { AutoWarning } from "../cards/auto-warning.tsx";
 import { setBrowserApprovals } from "../cards/browser-approvals.ts";
-import { Button, IconButton } from "../ui/button.tsx";
+import { IconButton } from "../ui/button.tsx";
 import { Callout } from "../ui/callout.tsx";
-import { Form, Saved, SelectField } from "../ui/form.tsx";
+import { Actions, Form, SelectField } from "../ui/form.tsx";
 import { duration } from "../ui/format.ts";
 import { Loaded } from "../ui/states.tsx";
 import { PushSettings } from "./push-settings.tsx";
@@ -51,18 +51,7 @@ function ApprovalsForm({ approvals }: { approvals: Approvals }): ReactNode {
 
   return (
     <>
-      <Form
-        onSubmit={submit}
-        error={save.error}
-        actions={
-          <>
-            <Button type="submit" look="primary" busy={save.isPending}>
-              Save
-            </Button>
-            <Saved when={save.isSuccess} />
-          </>
-        }
-      >
+      <Form onSubmit={submit} error={save.error} actions={<Actions action={save} />}>
         <div key={approvals.mode} className="grid gap-3 sm:grid-cols-2">
           <SelectField label="My default" name="mode" defaultValue={approvals.mode}>
             <option value="auto">Auto: act without asking</option>

@@ -2,9 +2,8 @@ import { type ReactNode, useState } from "react";
 import type { TaskDraft } from "../../src/protocol/tasks.ts";
 import { api } from "../api/client.ts";
 import { useAction, useApi, useProjects } from "../api/queries.ts";
-import { Button } from "../ui/button.tsx";
 import { Dialog } from "../ui/dialog.tsx";
-import { CheckField, Field, Form, SelectField, TextField } from "../ui/form.tsx";
+import { Actions, CheckField, Field, Form, SelectField, TextField } from "../ui/form.tsx";
 import { Loaded } from "../ui/states.tsx";
 import { AssigneeField } from "./assignee-field.tsx";
 
@@ -42,16 +41,7 @@ function Fields({ path, draft, onClose }: { path: string; draft: TaskDraft; onCl
     <Form
       onSubmit={(fields) => file.mutate(fields, { onSuccess: onClose })}
       error={file.error}
-      actions={
-        <>
-          <Button type="submit" look="primary" busy={file.isPending}>
-            File and start
-          </Button>
-          <Button look="quiet" onClick={onClose}>
-            Cancel
-          </Button>
-        </>
-      }
+      actions={<Actions action={file} label="File and start" onCancel={onClose} />}
     >
       <Field
         label="Title"

@@ -2,9 +2,8 @@ import type { ReactNode } from "react";
 import type { Project } from "../../src/protocol/org.ts";
 import { api } from "../api/client.ts";
 import { useAction } from "../api/queries.ts";
-import { Button } from "../ui/button.tsx";
 import { Dialog } from "../ui/dialog.tsx";
-import { Field, Form, TextField } from "../ui/form.tsx";
+import { Actions, Field, Form, TextField } from "../ui/form.tsx";
 import { useStored } from "../ui/use-stored.ts";
 import { AssigneeField } from "./assignee-field.tsx";
 
@@ -20,16 +19,7 @@ export function NewTaskDialog({ project, onClose }: { project: Project; onClose(
       <Form
         onSubmit={(fields) => file.mutate(fields, { onSuccess: onClose })}
         error={file.error}
-        actions={
-          <>
-            <Button type="submit" look="primary" busy={file.isPending}>
-              File and start
-            </Button>
-            <Button look="quiet" onClick={onClose}>
-              Cancel
-            </Button>
-          </>
-        }
+        actions={<Actions action={file} label="File and start" onCancel={onClose} />}
       >
         <Field label="Title" name="title" required maxLength={200} autoComplete="off" />
         <TextField

@@ -1,5 +1,6 @@
 import { ChevronDown } from "lucide-react";
 import { type ComponentProps, type KeyboardEvent, type ReactNode, useId } from "react";
+import { Button } from "./button.tsx";
 import { Callout } from "./callout.tsx";
 
 /** Whether a key belongs to an input method. Safari ends the composition first, and then only the code tells. */
@@ -91,6 +92,26 @@ export function CheckField({ label, hint, ...input }: Labelling & ComponentProps
       <span className="font-medium wrap-anywhere">{label}</span>
       {hint && <span className="min-w-0 flex-1 truncate text-muted">{hint}</span>}
     </label>
+  );
+}
+
+type ActionsProps = { action: { isPending: boolean; isSuccess: boolean }; label?: string; onCancel?(): void };
+
+/** A form's usual buttons: with a way out in a dialog, and with a word that it was saved on a page. */
+export function Actions({ action, label = "Save", onCancel }: ActionsProps): ReactNode {
+  return (
+    <>
+      <Button type="submit" look="primary" busy={action.isPending}>
+        {label}
+      </Button>
+      {onCancel ? (
+        <Button look="quiet" onClick={onCancel}>
+          Cancel
+        </Button>
+      ) : (
+        <Saved when={action.isSuccess} />
+      )}
+    </>
   );
 }
 
