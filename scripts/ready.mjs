@@ -60,7 +60,7 @@ unlessFresh("client", ["prisma/schema", "package-lock.json", "src/store/generate
 if (process.argv[2] === "build") {
   unlessFresh(
     "build",
-    ["src", "web", "containers", "scripts", "package-lock.json", "dist"],
+    ["src", "web", "containers", "bridges", "scripts", "package-lock.json", "dist"],
     "npx tsx scripts/build.ts",
     "Building…",
   );

@@ -1,11 +1,13 @@
 import type { AddressInfo } from "node:net";
 import type { Logger } from "pino";
+import { apps } from "../bridges/all.ts";
 import { Compactor } from "./agent/compactor.ts";
 import { Histories } from "./agent/history.ts";
 import { Scheduler } from "./agent/scheduler.ts";
 import { toolsetFor } from "./agent/tool.ts";
 import { watchCards } from "./chat/card-clock.ts";
 import { Live } from "./chat/live.ts";
+import { Bridges } from "./delivery/bridges.ts";
 import { pushWhatNeedsPeople } from "./delivery/push.ts";
 import { Files } from "./files/files.ts";
 import { buildApp } from "./http/app.ts";
@@ -83,10 +85,13 @@ export async function startHub(
     // Before any work resumes, since resuming can block a task.
     stops.push(pushWhatNeedsPeople({ ...parts, publicUrl: settings.publicUrl, allowPrivate: settings.allowPrivate }));
 
+    const bridges = new Bridges({ ...parts, meter, modelTiming, publicUrl: settings.publicUrl }, apps);
+
     // The port is taken before any work resumes, so that a start which cannot serve disturbs nothing.
     let ready = false;
     const app = await buildApp({
       ...parts,
+      bridges,
       version,
       installation,
       webDir: shipped.web,
@@ -104,6 +109,8 @@ export async function startHub(
     stops.push(() => scheduler.stop());
     await scheduler.start();
     stops.push(await dispatchTasks(store, log), watchCards(store, log));
+    stops.push(() => bridges.close());
+    await bridges.start();
     ready = true;
 
     // Done now so that the first message need not wait for it. Whatever fails is met again, and reported, by that message.

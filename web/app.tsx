@@ -36,7 +36,7 @@ function SignedIn(): ReactNode {
       <Route path="/projects/:key">{({ key }) => <BoardPage projectKey={key} />}</Route>
       <Route path="/projects/:key/files">{({ key }) => <FilesPage projectKey={key} />}</Route>
       <Route path="/tasks/:key">{({ key }) => <TaskPage taskKey={key} />}</Route>
-      <Route path="/settings/:tab?">{({ tab }) => <SettingsPage tab={tab} />}</Route>
+      <Route path="/settings/:tab?/:app?">{({ tab, app }) => <SettingsPage tab={tab} app={app} />}</Route>
       <Route>
         <Empty title="There is no such page">
           <Link href="/" className="link">

@@ -1,4 +1,4 @@
-import type { AccountChange, Actor, Person } from "../protocol/access.ts";
+import { type AccountChange, type Actor, type Person, Role } from "../protocol/access.ts";
 import { CadreError } from "../protocol/errors.ts";
 import type { Person as PersonRow } from "../store/generated/client.ts";
 import { newId } from "../store/ids.ts";
@@ -10,7 +10,7 @@ import { hashPassword, passwordMatches } from "./passwords.ts";
 const resetWindowMs = 15 * 60_000;
 
 function toPerson({ id, name, email, role, passwordHash }: PersonRow): Person {
-  return { id, name, email, role, hasPassword: passwordHash !== null };
+  return { id, name, email, role: Role.parse(role), hasPassword: passwordHash !== null };
 }
 
 export async function findOrMakeOwner(tx: Tx): Promise<Actor> {

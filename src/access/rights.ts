@@ -26,6 +26,7 @@ export async function projectSight(db: Db, actor: Actor): Promise<(projectId: st
 
 export const personAudience = (personId: string): string => `person:${personId}`;
 export const projectAudience = (projectId: string): string => `project:${projectId}`;
+export const channelAudience = (channelId: string): string => `channel:${channelId}`;
 /** A room is an audience of its own, open to the people of its project. */
 export const roomAudience = (projectId: string, roomId: string): string => `room:${projectId}:${roomId}`;
 
@@ -36,6 +37,7 @@ export function audienceSight(
 ): (audience: string) => boolean {
   return (audience) => {
     const [kind, id = ""] = audience.split(":");
+    if (kind === "channel") return id === actor.id || isAdmin(actor);
     return kind === "person" ? id === actor.id : (kind === "project" || kind === "room") && seesProject(id);
   };
 }

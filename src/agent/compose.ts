@@ -1,3 +1,4 @@
+import { isRoom } from "../chat/addressing.ts";
 import { recall } from "../knowledge/memory.ts";
 import { orgBudget } from "../meter/budget.ts";
 import type { ActiveModel } from "../models/active-model.ts";
@@ -30,10 +31,10 @@ export async function composePrompt(ctx: ComposeContext, place: Place, occasion:
   const { conversation, project, agent } = place;
   const { model, tuning, history, turnId, facts } = occasion;
   const seat = seatOf(place);
-  const inRoom = conversation.kind === "room";
+  const inRoom = isRoom(conversation);
   const asked = new Set(turnId ? askedOf(history.entries, turnId, seat === "run") : []);
   return buildPrompt({
-    system: systemPrompt(inRoom ? "room" : seat, agent, project, await ctx.engines.kind()),
+    system: systemPrompt({ kind: conversation.kind, inRoom }, agent, project, await ctx.engines.kind()),
     toolset: ctx.toolsets[seat],
     history: history.entries,
     summary: history.summary,

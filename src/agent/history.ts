@@ -23,7 +23,12 @@ const entryOverhead = 100;
 const toLogged = (row: EntryRow): Logged => ({
   ...toEntry(row),
   step: row.step ? JSON.parse(row.step) : undefined,
-  chars: row.type === "summary" ? 0 : Buffer.byteLength(row.step ?? row.text) + entryOverhead,
+  chars:
+    row.type === "summary"
+      ? 0
+      : Buffer.byteLength(row.step ?? row.text) +
+        Math.max(0, row.step ? 0 : row.fields.length - entryOverhead) +
+        entryOverhead,
 });
 
 export const charsOf = (entries: Logged[]): number => entries.reduce((sum, { chars }) => sum + chars, 0);

@@ -1,3 +1,4 @@
+import { isRoom } from "../chat/addressing.ts";
 import type { Draft } from "../chat/entries.ts";
 import { takeSteers } from "../chat/turns.ts";
 import { connectDefaultModel } from "../models/active-model.ts";
@@ -45,7 +46,7 @@ async function takeSteps(turn: Turn): Promise<Finish> {
   for (let first = true; ; first = false) {
     if (!first && controls.queueChanged && !controls.signal.aborted) {
       controls.queueChanged = false;
-      await ctx.store.write((tx) => takeSteers(tx, ref, turn.agent, turn.conversation.kind === "room"));
+      await ctx.store.write((tx) => takeSteers(tx, ref, turn.agent, isRoom(turn.conversation)));
     }
     const history = await ctx.histories.load(turn.conversation);
     const { entries } = history;

@@ -36,8 +36,9 @@ export const factsText = (facts: Facts): string =>
 const describeFile = ({ name, mediaType, size, path }: Attachment): string =>
   `${JSON.stringify(name)} (${mediaType}, ${size} bytes) at ${path}`;
 
-function messageText({ text, author, status, attachments, keys }: Logged, { inRoom }: Reader): string {
+function messageText({ text, author, status, attachments, keys, context }: Logged, { inRoom }: Reader): string {
   return [
+    context && `${fromCadre("Said in the channel before this, and not to you:")}\n${defuse(context)}`,
     (inRoom || author.kind !== "person") &&
       fromCadre(`From ${speakerOf(author)}${status && status !== "complete" ? ", cut off" : ""}:`),
     defuse(text),
@@ -86,7 +87,8 @@ export function toPassages(history: Logged[], reader: Reader): Passage[] {
       const images = callsOf(step).flatMap(({ id }) => imagesOf(results.get(id)));
       passages.splice(at, 0, { seq, kind: "step", step, results, images });
     } else if (status && !isOthers) {
-      unfinished = entry;
+      // A file that it sent is no reply: it has that call's result.
+      if (!entry.attachments) unfinished = entry;
     } else {
       const text = heardText(entry, reader, othersTurns.has(turnId));
       if (text === undefined) continue;

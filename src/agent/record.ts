@@ -40,7 +40,10 @@ export function unfinishedReply({ stage, author }: Turn, status: "interrupted" |
 }
 
 export async function keepUnfinished(turn: Turn): Promise<void> {
-  await record(turn, unfinishedReply(turn, "interrupted"));
+  await record(
+    turn,
+    unfinishedReply(turn, "interrupted").map((draft) => ({ ...draft, retried: true })),
+  );
   turn.stage.clear();
 }
 

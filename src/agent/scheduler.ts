@@ -121,7 +121,7 @@ export class Scheduler {
           await appendEntries(
             tx,
             turn.conversationId,
-            [{ type: "message", author, text: turn.partial, status: "interrupted" }],
+            [{ type: "message", author, text: turn.partial, status: "interrupted", retried: !turn.halt }],
             turn.id,
           );
         }

@@ -1,3 +1,4 @@
+import { isRoom } from "../chat/addressing.ts";
 import { agentAuthor } from "../chat/entries.ts";
 import type { Live } from "../chat/live.ts";
 import type { Stage } from "../chat/stage.ts";
@@ -85,7 +86,7 @@ export class Turn {
     this.wasRestarted = ref.tries > 0;
     this.toolset = ctx.toolsets[this.seat];
     this.stage = ctx.live.stage(conversation.id, ref.id);
-    if (conversation.kind === "room") this.stage.introduce(this.agent.name);
+    if (isRoom(conversation)) this.stage.introduce(this.agent.name);
   }
 
   /** Says what the agent is doing. The wait for a sandbox speaks over it for as long as that lasts. */

@@ -24,10 +24,23 @@ export function membersOf(room: Conversation & { members: { agentId: string }[] 
 }
 
 export async function readRoom(db: Db, id: string): Promise<Room> {
-  const room = await db.conversation.findUniqueOrThrow({ where: { id }, include: { members: true } });
+  const own = await db.conversation.findUniqueOrThrow({ where: { id }, include: { members: true } });
+  const room = own.roomId
+    ? await db.conversation.findUniqueOrThrow({ where: { id: own.roomId }, include: { members: true } })
+    : own;
   const roster = await db.agent.findMany({ where: { projectId: room.projectId }, orderBy: { position: "asc" } });
-  return { roster, members: membersOf(room, roster), lastAgentId: room.agentId };
+  return { roster, members: membersOf(room, roster), lastAgentId: own.agentId };
 }
+
+/** Whether several agents answer here: in a room, or in a channel that borrows one. */
+export const isRoom = ({ kind, roomId }: Conversation): boolean => kind === "room" || roomId !== null;
+
+type Asker = { actorId: string; address?: string | null };
+
+/** A reply goes only to the surface that asked, so what was asked in two places is never answered as one. */
+const isSameSurface = (a: Asker, b: Asker): boolean => (a.address ?? null) === (b.address ?? null);
+
+export const isFromSameAsker = (a: Asker, b: Asker): boolean => a.actorId === b.actorId && isSameSurface(a, b);
 
 const mostNamedInHint = 10;
 
@@ -62,7 +75,7 @@ function address({ roster, members, lastAgentId }: Room, handles: string[]): Omi
 
 /**
  * What is delivered next: those that cut in, else a room's next reply, else the oldest messages. Messages go together
- * for as long as they have the same actor, are meant for the same agents, and stay within `maxBytes`.
+ * for as long as they have the same actor and surface, are meant for the same agents, and stay within `maxBytes`.
  */
 export function nextBatch(queue: Waiting[], room: Room | undefined, maxBytes: number): Batch | undefined {
   const meantFor = ({ agentId, text }: Waiting): Omit<Batch, "items"> => {
@@ -77,10 +90,11 @@ export function nextBatch(queue: Waiting[], room: Room | undefined, maxBytes: nu
   const [first, ...rest] = cutIns.length > 0 ? cutIns : queue;
   if (!first) return undefined;
   const { agentIds, hints } = meantFor(first);
-  let bytes = Buffer.byteLength(first.text);
+  const bytesOf = ({ text, context = "" }: Waiting): number => Buffer.byteLength(text + context);
+  let bytes = bytesOf(first);
   const joins = (message: Waiting): boolean => {
-    bytes += Buffer.byteLength(message.text);
-    if (message.actorId !== first.actorId || agentIds.length === 0 || bytes > maxBytes) return false;
+    bytes += bytesOf(message);
+    if (!isFromSameAsker(message, first) || agentIds.length === 0 || bytes > maxBytes) return false;
     if (!message.agentId && mentionsIn(message.text).length === 0) return true;
     const own = meantFor(message);
     return own.hints.length === 0 && own.agentIds.join() === agentIds.join();
@@ -94,10 +108,10 @@ export function nextBatch(queue: Waiting[], room: Room | undefined, maxBytes: nu
  * in line keep a place behind them, unless the message is another person's: they would answer it with the wrong rights.
  */
 export function lineAfter(cause: Waiting, agents: Agent[], before: Waiting[]): Waiting[] {
-  const { actorId, requestId, hop, approvals } = cause;
+  const { actorId, requestId, hop, approvals, address } = cause;
   const named = agents.slice(1).map((agent): Waiting => {
     const place = { id: newId(), agentId: agent.id, author: agentAuthor(agent) };
-    return { ...place, kind: "reply", text: "", delivery: "queue", actorId, requestId, hop, approvals };
+    return { ...place, kind: "reply", text: "", delivery: "queue", actorId, requestId, hop, approvals, address };
   });
   return [
     ...named,
@@ -109,11 +123,15 @@ export function lineAfter(cause: Waiting, agents: Agent[], before: Waiting[]): W
  * The messages that a running turn reads before its next step. None widens anybody's rights: a stream has one person,
  * all who may steer a run could themselves do whatever its tools can, and in a room people steer only their own turn.
  */
-export function steersFor(queue: Waiting[], turn: { actorId: string; agent: Agent; inRoom: boolean }): Waiting[] {
+export function steersFor(queue: Waiting[], turn: Asker & { agent: Agent; inRoom: boolean }): Waiting[] {
   const isMeantForIt = ({ agentId, actorId, text }: Waiting): boolean =>
     actorId === turn.actorId &&
     (agentId ? agentId === turn.agent.id : mentionsIn(text).every((handle) => handle === turn.agent.handle));
   return queue.filter(
-    (item) => item.kind === "message" && item.delivery === "steer" && (!turn.inRoom || isMeantForIt(item)),
+    (item) =>
+      item.kind === "message" &&
+      item.delivery === "steer" &&
+      isSameSurface(item, turn) &&
+      (!turn.inRoom || isMeantForIt(item)),
   );
 }

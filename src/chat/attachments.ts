@@ -3,7 +3,10 @@ import { CadreError } from "../protocol/errors.ts";
 import type { Attachment, StoredFile } from "../protocol/files.ts";
 import { attachmentsPath } from "../protocol/runner.ts";
 import type { File } from "../store/generated/client.ts";
-import type { Db } from "../store/store.ts";
+import { newId } from "../store/ids.ts";
+import type { Db, Tx } from "../store/store.ts";
+import { appendEntries } from "./entries.ts";
+import type { Origin } from "./messages.ts";
 
 /** Each message's files get a folder of their own, in which a dragged folder keeps its shape. */
 export function placeFiles(messageId: string, files: StoredFile[]): Attachment[] | undefined {
@@ -21,6 +24,21 @@ export const isAttachmentPath = (path: string): boolean => posix.normalize(path)
 
 function toAttachment({ path, file: { id, name, size, mediaType } }: { path: string; file: File }): Attachment {
   return { id, name, size, mediaType, path };
+}
+
+/** An agent's message that is only a file. */
+export async function shareFile(tx: Tx, { conversationId, author, turnId }: Origin, file: StoredFile): Promise<void> {
+  const id = newId();
+  const attachments = placeFiles(id, [file]) ?? [];
+  await appendEntries(
+    tx,
+    conversationId,
+    [{ id, type: "message", author, text: "", status: "complete", attachments }],
+    turnId,
+  );
+  await tx.db.attachment.createMany({
+    data: attachments.map(({ path }) => ({ conversationId, path, fileId: file.id, messageId: id })),
+  });
 }
 
 const mostListed = 1000;

@@ -1,4 +1,4 @@
-import { isInAudience, personAudience, projectAudience, roomAudience } from "../access/rights.ts";
+import { isAdmin, isInAudience, personAudience, projectAudience, roomAudience } from "../access/rights.ts";
 import {
   headquarters,
   headquartersKey,
@@ -11,9 +11,9 @@ import type { Actor } from "../protocol/access.ts";
 import type { Conversation, ConversationFilter, Entry, EntryRange } from "../protocol/chat.ts";
 import type { List } from "../protocol/common.ts";
 import { CadreError } from "../protocol/errors.ts";
-import type { Agent, Conversation as ConversationRow } from "../store/generated/client.ts";
+import type { Agent, Conversation as ConversationRow, Prisma } from "../store/generated/client.ts";
 import { newId } from "../store/ids.ts";
-import type { Store } from "../store/store.ts";
+import type { Store, Tx } from "../store/store.ts";
 import { generalSlot } from "./addressing.ts";
 import { announceConversation, readEntries } from "./entries.ts";
 import { toConversations } from "./overview.ts";
@@ -42,6 +42,16 @@ async function streamWith(
     announceConversation(tx, create);
     return tx.db.conversation.upsert({ where: { slot }, create, update: { slot } });
   });
+}
+
+/** For a conversation that begins outside the web app. */
+export async function beginConversation(
+  tx: Tx,
+  fields: Omit<Prisma.ConversationCreateManyInput, "id">,
+): Promise<ConversationRow> {
+  const conversation = await tx.db.conversation.create({ data: { id: newId(), ...fields } });
+  announceConversation(tx, conversation);
+  return conversation;
 }
 
 /** A project's General room is made when it is first listed. */
@@ -108,9 +118,14 @@ export async function listConversations(
   const audience = { in: [personAudience(actor.id), ...projectIds.map(projectAudience)] };
   const kind = filter.kind && { in: filter.kind };
   const withRooms = filter.kind?.includes("room") ?? true;
+  const withChannels = isAdmin(actor) && (filter.kind?.includes("channel") ?? true);
   const rows = await store.read.conversation.findMany({
     where: {
-      OR: [{ audience, kind }, ...(withRooms ? [{ kind: "room" as const, projectId: { in: projectIds } }] : [])],
+      OR: [
+        { audience, kind },
+        ...(withChannels ? [{ kind: "channel" as const }] : []),
+        ...(withRooms ? [{ kind: "room" as const, projectId: { in: projectIds } }] : []),
+      ],
       projectId: only?.id,
       id: { lt: filter.cursor },
     },

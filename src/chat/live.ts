@@ -28,6 +28,10 @@ export class Live {
     return stage;
   }
 
+  current(conversationId: string): Stage | undefined {
+    return this.#stages.get(conversationId);
+  }
+
   snapshot(conversationId: string): LiveFrame[] {
     return this.#stages.get(conversationId)?.snapshot() ?? [];
   }

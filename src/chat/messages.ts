@@ -18,7 +18,14 @@ import { post, stopWork } from "./turns.ts";
 export type ChatContext = KeyContext & { files: Files };
 
 /** The tool call through which an agent acts for its actor. `callId` makes the effect happen once. */
-export type Origin = { conversationId: string; callId: string; cause: Cause; author: Author };
+export type Origin = {
+  conversationId: string;
+  callId: string;
+  cause: Cause;
+  author: Author;
+  address?: string;
+  turnId: string;
+};
 
 /** What a person does begins a request; what an agent does continues one. */
 export async function causeOf(tx: Tx, actor: Actor, origin?: Origin): Promise<Cause> {
@@ -91,7 +98,7 @@ export function requireSendable(text: string, hasAttachments: boolean): void {
   );
 }
 
-const isStopWord = (text: string): boolean => /^(stop|cancel|enough)[.!]*$/i.test(text.trim());
+export const isStopWord = (text: string): boolean => /^(stop|cancel|enough)[.!]*$/i.test(text.trim());
 
 /** Resolves once the message is stored. The same `clientId` again is the same message. */
 export async function sendMessage(

@@ -1,4 +1,4 @@
-import { agentById, projectById } from "../org/directory.ts";
+import { projectById } from "../org/directory.ts";
 import type { Actor } from "../protocol/access.ts";
 import type { Conversation, Entry } from "../protocol/chat.ts";
 import { type Conversation as ConversationRow, Prisma } from "../store/generated/client.ts";
@@ -56,12 +56,13 @@ export async function toConversations(store: Store, actor: Actor, rows: Conversa
               { ...row, members: members.filter(({ conversationId }) => conversationId === id) },
               project.agents,
             )
-          : [agentById(project, row.agentId)];
+          : project.agents.filter((agent) => agent.id === row.agentId);
       return {
         id,
         kind,
         title,
         project: project.key,
+        app: row.app ?? undefined,
         agent: agents.find((agent) => agent.id === row.agentId)?.handle,
         agents: agents.map(({ handle }) => handle),
         general: isGeneral(row) || undefined,

@@ -10,7 +10,7 @@ import { appendEntries } from "./entries.ts";
 
 /** Something that wants a turn. A room's message has no agent until it is delivered. */
 export type Waiting = Cause &
-  Pick<Entry, "id" | "author" | "text" | "clientId" | "attachments" | "keys"> & {
+  Pick<Entry, "id" | "author" | "text" | "clientId" | "attachments" | "keys" | "address" | "context"> & {
     kind: QueuedKind;
     agentId: string | null;
     delivery: Delivery;
@@ -28,6 +28,8 @@ export async function readQueue(db: Db, conversationId: string): Promise<Waiting
     author: JSON.parse(row.author),
     approvals: row.approvals ?? undefined,
     clientId: row.clientId ?? undefined,
+    address: row.address ?? undefined,
+    context: row.context ?? undefined,
     attachments: row.attachments ? JSON.parse(row.attachments) : undefined,
     keys: row.keys ? JSON.parse(row.keys) : undefined,
   }));
@@ -79,11 +81,21 @@ export async function dequeue(tx: Tx, conversationId: string, items: Waiting[]):
   tx.emit({ type: "queue.changed", conversationId });
 }
 
+/** Gives a waiting message new words, or without any takes it back. Says whether it was still waiting. */
+export async function reviseQueued(tx: Tx, conversationId: string, id: string, text?: string): Promise<boolean> {
+  const where = { id, conversationId };
+  const { count } = await (text === undefined
+    ? tx.db.queued.deleteMany({ where })
+    : tx.db.queued.updateMany({ where, data: { text } }));
+  if (count > 0) tx.emit({ type: "queue.changed", conversationId });
+  return count > 0;
+}
+
 /** Puts messages into the log. Only now can an agent reach what is attached to them. */
 export async function logMessages(tx: Tx, conversationId: string, items: Waiting[], turnId?: string): Promise<void> {
   const messages = items.filter(({ kind }) => kind !== "reply");
-  const drafts = messages.map(({ id, author, text, clientId, attachments, keys }) => {
-    return { id, type: "message" as const, author, text, clientId, attachments, keys };
+  const drafts = messages.map(({ id, author, text, clientId, attachments, keys, context }) => {
+    return { id, type: "message" as const, author, text, clientId, attachments, keys, context };
   });
   await appendEntries(tx, conversationId, drafts, turnId);
   const data = messages.flatMap(({ id: messageId, attachments = [] }) =>

@@ -9,6 +9,8 @@ export class Stage {
   thinking = "";
   /** Whether `text` holds words that a crash would lose. */
   unsaved = false;
+  /** It has neither said nor done anything yet. */
+  isBlank = true;
   readonly #conversationId: string;
   readonly #send: (frame: LiveFrame) => void;
   readonly #outputs = new Map<string, string>();
@@ -24,6 +26,7 @@ export class Stage {
 
   say(text: string): void {
     this.doing("");
+    this.isBlank = false;
     this.text += text;
     this.unsaved = true;
     this.#send(this.#words("delta", text));
@@ -72,6 +75,7 @@ export class Stage {
   /** Drops what an entry has now made lasting. */
   stored(entry: Entry): void {
     if (entry.tool?.phase === "result") this.#outputs.delete(entry.tool.id);
+    if (entry.status || entry.tool) this.isBlank = false;
     if (replacesLiveText(entry)) this.clear();
   }
 

@@ -1,28 +1,28 @@
 import type { Cause } from "../meter/requests.ts";
-import { readProviders } from "../models/providers.ts";
-import type { ConversationKind, TurnStatus } from "../protocol/chat.ts";
+import { windowTokens } from "../models/providers.ts";
+import type { TurnStatus } from "../protocol/chat.ts";
 import { CadreError } from "../protocol/errors.ts";
 import { limits } from "../protocol/limits.ts";
 import type { Agent } from "../store/generated/client.ts";
 import { newId } from "../store/ids.ts";
 import { insert } from "../store/insert.ts";
 import type { Tx } from "../store/store.ts";
-import { lineAfter, nextBatch, type Room, readRoom, steersFor } from "./addressing.ts";
+import { isFromSameAsker, lineAfter, nextBatch, type Room, readRoom, steersFor } from "./addressing.ts";
 import { announceConversation, appendEntries, notice } from "./entries.ts";
 import { dequeue, enqueue, enqueueMessage, logMessages, readQueue, type Waiting } from "./queue.ts";
 import { endWait } from "./waits.ts";
 
-export type TurnRef = Cause & { id: string; conversationId: string; agentId: string };
+export type TurnRef = Cause & { id: string; conversationId: string; agentId: string; address?: string | null };
 
 /** Why a turn is asked to end: to leave the conversation at rest, or to make way for what is waiting. */
 export type Halt = "stop" | "yield";
 
 type Flag = boolean | bigint;
-type State = { kind: ConversationKind; turnId: string | null; halt: Halt | null; hasQueue: Flag; hasCard: Flag };
+type State = { isRoom: Flag; turnId: string | null; halt: Halt | null; hasQueue: Flag; hasCard: Flag };
 
 async function stateOf(tx: Tx, conversationId: string): Promise<State | undefined> {
   const [state] = await tx.db.$queryRaw<State[]>`
-    SELECT c."kind", c."turnId", t."halt",
+    SELECT (c."kind" = 'room' OR c."roomId" IS NOT NULL) AS "isRoom", c."turnId", t."halt",
       EXISTS (SELECT 1 FROM "Queued" q WHERE q."conversationId" = c."id") AS "hasQueue",
       EXISTS (SELECT 1 FROM "Card" k WHERE k."conversationId" = c."id" AND k."status" = 'open') AS "hasCard"
     FROM "Conversation" c LEFT JOIN "Turn" t ON t."id" = c."turnId"
@@ -66,15 +66,13 @@ async function makeWay(
     // What is typed under a question is most likely its answer, so it goes ahead of a room's next in line.
     if (fresh && queue.every(({ kind }) => kind === "reply")) fresh.delivery = "interrupt";
   }
-  const room = state.kind === "room" ? await readRoom(tx.db, conversationId) : undefined;
+  const room = state.isRoom ? await readRoom(tx.db, conversationId) : undefined;
   return startNext(tx, conversationId, room, fresh ? [...queue, fresh] : queue, fresh);
 }
 
 /** Messages that each fit the model must not fail together. A byte for each token is about a third of its window. */
 async function batchBytes(tx: Tx, queue: Waiting[]): Promise<number> {
-  const provider = queue.length > 1 ? (await readProviders(tx.db)).find(({ defaultModel }) => defaultModel) : undefined;
-  const window = provider?.models.find(({ id }) => id === provider.defaultModel)?.contextWindow;
-  return Math.min(window ?? Number.POSITIVE_INFINITY, limits.message.textBytes);
+  return queue.length > 1 ? Math.min(await windowTokens(tx.db), limits.message.textBytes) : 0;
 }
 
 /** Of messages that are read together, one that asks for Manual gets it. */
@@ -106,7 +104,7 @@ async function startNext(
     await appendEntries(
       tx,
       conversationId,
-      hints.map((text) => notice("hint", "mention", text)),
+      hints.map((text) => ({ ...notice("hint", "mention", text), address: cause.address })),
     );
     if (room && cause.kind === "message") {
       const before = left.filter(({ kind }) => kind === "reply");
@@ -127,7 +125,7 @@ async function startNext(
 }
 
 async function beginTurn(tx: Tx, conversationId: string, agentId: string, cause: Waiting): Promise<string> {
-  const { actorId, requestId, hop, approvals } = cause;
+  const { actorId, requestId, hop, approvals, address } = cause;
   const id = newId();
   await insert(tx.db, "Turn", {
     id,
@@ -137,6 +135,7 @@ async function beginTurn(tx: Tx, conversationId: string, agentId: string, cause:
     requestId,
     hop,
     approvals,
+    address,
     status: "running",
     createdAt: new Date(),
   });
@@ -180,7 +179,7 @@ export async function stopWork(tx: Tx, conversationId: string, word?: Waiting): 
 
 /** Moves steering messages from the queue into the log. */
 export async function takeSteers(tx: Tx, turn: TurnRef, agent: Agent, inRoom: boolean): Promise<void> {
-  const steers = steersFor(await readQueue(tx.db, turn.conversationId), { actorId: turn.actorId, agent, inRoom });
+  const steers = steersFor(await readQueue(tx.db, turn.conversationId), { ...turn, agent, inRoom });
   await dequeue(tx, turn.conversationId, steers);
   await logMessages(tx, turn.conversationId, steers, turn.id);
   if (approvalsOf(steers) === "manual")
@@ -201,7 +200,7 @@ export async function endTurn(tx: Tx, turn: TurnRef, status: Exclude<TurnStatus,
   const wasStopped = state?.halt === "stop";
   if (status === "waiting") {
     // Nobody should be asked a question that a steer or a cut-in may already answer.
-    const isSteered = queue.some(({ delivery, actorId }) => delivery === "steer" && actorId === turn.actorId);
+    const isSteered = queue.some((item) => item.delivery === "steer" && isFromSameAsker(item, turn));
     if (!state?.halt && !isSteered) return false;
     await endWait(tx, conversationId, wasStopped ? "stopped" : "superseded");
   }

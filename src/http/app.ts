@@ -6,6 +6,7 @@ import fastify, { type FastifyBaseLogger, type FastifyInstance, LogController } 
 import { jsonSchemaTransform, serializerCompiler, validatorCompiler } from "fastify-type-provider-zod";
 import { limits } from "../protocol/limits.ts";
 import { accessRoutes } from "./access.ts";
+import { appRoutes } from "./apps.ts";
 import { cardRoutes } from "./cards.ts";
 import type { HttpContext } from "./context.ts";
 import { conversationRoutes } from "./conversations.ts";
@@ -36,6 +37,7 @@ const apiRoutes = [
   queueRoutes,
   cardRoutes,
   memoryRoutes,
+  appRoutes,
   eventRoutes,
 ];
 

@@ -4,6 +4,7 @@ import type { Logger } from "pino";
 import { z } from "zod";
 import type { GaugeContext } from "../agent/context-use.ts";
 import type { Live } from "../chat/live.ts";
+import type { Bridges } from "../delivery/bridges.ts";
 import type { Files } from "../files/files.ts";
 import type { HoursLedger } from "../meter/hours.ts";
 import type { Engines } from "../sandbox/engines.ts";
@@ -12,6 +13,7 @@ import type { FilesContext } from "../workspace/project-files.ts";
 export type HttpContext = GaugeContext &
   FilesContext & {
     log: Logger;
+    bridges: Bridges;
     live: Live;
     hours: HoursLedger;
     engines: Engines;

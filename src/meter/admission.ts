@@ -1,7 +1,7 @@
 import { costOf, type Rates, uncached } from "./pricing.ts";
 
 /** One budget as it stands, in micro-dollars. `held` is reserved by calls in flight. */
-export type Standing = { budget: "org" | "request"; limit: number; spent: number; held: number };
+export type Standing = { budget: "org" | "request" | "channel"; limit: number; spent: number; held: number };
 
 export type Admission =
   | { verdict: "go"; outputTokens: number; micros: number }

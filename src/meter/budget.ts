@@ -20,16 +20,32 @@ export function setBudget(store: Store, actor: Actor, change: Partial<Budget>): 
   });
 }
 
-type Sums = Record<"orgSpent" | "orgHeld" | "requestSpent" | "requestHeld", bigint | null>;
+type Sums = Record<
+  "orgSpent" | "orgHeld" | "requestSpent" | "requestHeld" | "actorLimit" | "actorSpent" | "actorHeld",
+  bigint | null
+>;
 
 /** Every budget that applies to a request's next call. One statement, since each reply waits for it. */
 export async function standingsOf(db: Db, budget: Budget, requestId: string): Promise<Standing[]> {
+  const month = monthOf(new Date());
   const [sums] = await db.$queryRaw<[Sums]>`SELECT
-    (SELECT SUM("costMicros") FROM "DailyTotal" WHERE "scope" = 'org' AND "day" > ${monthOf(new Date())}) AS "orgSpent",
+    (SELECT SUM("costMicros") FROM "DailyTotal" WHERE "scope" = 'org' AND "day" > ${month}) AS "orgSpent",
     (SELECT SUM("micros") FROM "Reservation") AS "orgHeld",
-    (SELECT "spentMicros" FROM "Request" WHERE "id" = ${requestId}) AS "requestSpent",
-    (SELECT SUM("micros") FROM "Reservation" WHERE "requestId" = ${requestId}) AS "requestHeld"`;
+    r."spentMicros" AS "requestSpent",
+    (SELECT SUM("micros") FROM "Reservation" WHERE "requestId" = r."id") AS "requestHeld",
+    p."monthlyMicros" AS "actorLimit",
+    (SELECT SUM("costMicros") FROM "DailyTotal" WHERE "scope" = 'actor:' || p."id" AND "day" > ${month}) AS "actorSpent",
+    (SELECT SUM(h."micros") FROM "Reservation" h CROSS JOIN "Request" q WHERE q."id" = h."requestId" AND q."actorId" = p."id") AS "actorHeld"
+    FROM (SELECT 1) AS "one" LEFT JOIN "Request" r ON r."id" = ${requestId}
+    LEFT JOIN "Person" p ON p."id" = r."actorId" AND p."monthlyMicros" IS NOT NULL`;
+  const own = {
+    budget: "channel" as const,
+    limit: Number(sums.actorLimit),
+    spent: Number(sums.actorSpent),
+    held: Number(sums.actorHeld),
+  };
   return [
+    ...(sums.actorLimit === null ? [] : [own]),
     { budget: "org", limit: toMicros(budget.monthlyUsd), spent: Number(sums.orgSpent), held: Number(sums.orgHeld) },
     {
       budget: "request",
@@ -40,12 +56,15 @@ export async function standingsOf(db: Db, budget: Budget, requestId: string): Pr
   ];
 }
 
+/** How the one refusal begins that everyone in a channel may read. */
+export const channelBudgetSpent = "This channel's monthly budget has no room for another model call";
+
 export function budgetSpent({ budget, limit, spent }: Standing): CadreError {
   const figures = `${formatDollars(spent)} of ${formatDollars(limit)} is spent`;
-  return new CadreError(
-    "budget_spent",
-    budget === "org"
-      ? `The monthly budget has no room for another model call: ${figures}. Raise it in Settings → Budget, then send again to carry on.`
-      : `The budget for one request has no room for another model call: ${figures}. Send again to carry on, or raise it in Settings → Budget.`,
-  );
+  const messages = {
+    org: `The monthly budget has no room for another model call: ${figures}. Raise it in Settings → Budget, then send again to carry on.`,
+    request: `The budget for one request has no room for another model call: ${figures}. Send again to carry on, or raise it in Settings → Budget.`,
+    channel: `${channelBudgetSpent}: ${figures}. An admin can raise it in Settings → Chat.`,
+  };
+  return new CadreError("budget_spent", messages[budget]);
 }

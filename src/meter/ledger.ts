@@ -33,7 +33,9 @@ export async function recordCharge(tx: Tx, { unit, tokens, rates, ...row }: Bill
   });
   await tx.db.$executeRaw`UPDATE "Request" SET "spentMicros" = "spentMicros" + ${cost} WHERE "id" = ${row.requestId}`;
   await tx.db.$executeRaw`
-    WITH "scopes" ("scope") AS (VALUES ('org'), (${`project:${row.projectId}`}), (${`agent:${row.agentId}`}))
+    WITH "scopes" ("scope") AS (VALUES ('org'), (${`project:${row.projectId}`}), (${`agent:${row.agentId}`})
+      UNION ALL SELECT 'actor:' || p."id" FROM "Request" r JOIN "Person" p ON p."id" = r."actorId"
+      WHERE r."id" = ${row.requestId} AND p."monthlyMicros" IS NOT NULL)
     INSERT INTO "DailyTotal" ("scope", "day", "costMicros", "estimatedMicros", "input", "cacheRead", "cacheWrite", "output")
     SELECT "scope", ${dayOf(createdAt)}, ${cost}, ${row.estimated ? cost : 0}, ${input}, ${cacheRead}, ${cacheWrite}, ${output}
     FROM "scopes" WHERE true

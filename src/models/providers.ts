@@ -145,3 +145,9 @@ export async function chooseDefaultModel(store: Store, actor: Actor, choice: Mod
   });
   return choice;
 }
+
+/** The default model's window, for what must be sized before any turn has begun. */
+export async function windowTokens(db: Db): Promise<number> {
+  const provider = (await readProviders(db)).find(({ defaultModel }) => defaultModel);
+  return provider?.models.find(({ id }) => id === provider.defaultModel)?.contextWindow ?? Number.POSITIVE_INFINITY;
+}

@@ -13,9 +13,9 @@ function toProject({ key, name, agents }: Project): Project {
   return { key, name, agents: agents.map(toAgent) };
 }
 
-async function insertProject(
+export async function insertProject(
   tx: Tx,
-  fields: { key: string; name: string; template: string },
+  fields: { key: string; name: string; template: string; channelId?: string },
   roster: NewAgent[],
 ): Promise<string> {
   const projectId = newId();
@@ -37,6 +37,11 @@ export async function ensureHeadquarters(store: Store): Promise<void> {
 /** Makes a project with its roster. Its repository is made on first use. */
 export function createProject(store: Store, actor: Actor, input: NewProject, once?: string): Promise<Project> {
   requireContributor(actor, "create a project");
+  if (actor.role === "channel")
+    throw new CadreError(
+      "forbidden",
+      "A channel cannot set up projects. File the task with no project, and it goes to the channel's own.",
+    );
   const { key, template = "software" } = input;
   const name = storable(input.name);
   return store.write(

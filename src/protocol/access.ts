@@ -5,7 +5,7 @@ export const Role = z.enum(["owner", "admin", "member", "viewer"]);
 export type Role = z.infer<typeof Role>;
 
 /** Whose authority a piece of work carries. */
-export type Actor = { id: string; name: string; role: Role };
+export type Actor = { id: string; name: string; role: Role | "channel" };
 
 export const Person = z.object({
   id: z.string(),

@@ -12,6 +12,8 @@ export const Conversation = z.object({
   kind: ConversationKind,
   title: z.string(),
   project: z.string(),
+  /** The chat app that it lives in, by its name. */
+  app: z.string().optional(),
   /** Who answers a message that names nobody. A room has none until someone has been called on. */
   agent: z.string().optional(),
   /** Everyone who can answer here. */
@@ -98,6 +100,10 @@ export const Notice = z.object({
   level: z.enum(["info", "hint", "error"]),
   code: z.string(),
   taskKey: z.string().optional(),
+  /** The project that an admin is offered to link. */
+  projectKey: z.string().optional(),
+  /** The message to a chat app that can be tried again. */
+  deliveryId: z.string().optional(),
 });
 export type Notice = z.infer<typeof Notice>;
 
@@ -124,6 +130,12 @@ export const Entry = z.object({
   attachments: z.array(Attachment).optional(),
   /** The vault's names for the keys that were taken out of the text. */
   keys: z.array(z.string()).optional(),
+  /** In a channel: what people said before this message, a line each. */
+  context: z.string().optional(),
+  /** Where in a chat app it is owed, if its turn does not say. */
+  address: z.string().optional(),
+  /** On a reply that was cut off: the same turn then began it again. */
+  retried: z.boolean().optional(),
   /** Replies that the agent offers the person. */
   suggestions: z.array(z.string()).optional(),
 });

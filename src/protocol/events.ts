@@ -14,7 +14,9 @@ export type Resource =
   | "sandbox"
   | "conversation"
   | "context"
-  | "memory";
+  | "memory"
+  | "bridge"
+  | "channel";
 
 /** Published inside the hub after a commit. An event only wakes its listener: the rows decide. */
 export type HubEvent =
@@ -22,6 +24,8 @@ export type HubEvent =
   | { type: "turn.changed"; conversationId: string; turnId: string; status: TurnStatus }
   | { type: "turn.halted"; conversationId: string; turnId: string }
   | { type: "queue.changed"; conversationId: string }
+  | { type: "inbox.changed"; app: string; chatId: string }
+  | { type: "outbox.changed"; spot: { app: string; chatId: string; topicId: string; threadId: string } }
   | { type: "credential.revoked"; credentialId: string }
   | { type: "changed"; resource: Resource; id: string; projectId?: string; audience?: string };
 

@@ -21,6 +21,8 @@ export const limits = {
     image: { pixels: 200_000_000, sentSide: 1568, sentBytes: 1_000_000 },
   },
   roster: { agents: 100 },
+  channel: { monthlyUsd: 10, rate: { messages: 30, withinMs: 10 * minute }, context: 50, overheard: 200, pending: 100 },
+  delivery: { deadlineMs: 24 * 60 * minute, keptMs: 30 * 24 * 60 * minute },
   room: { replies: 3 },
   card: { waitSeconds: 24 * 60 * 60 },
   memory: { items: 500, chars: 1000 },

@@ -60,6 +60,7 @@ export async function createTask(
           assigneeId: assignee.id,
           author: JSON.stringify(authorOf(actor, origin)),
           originId: from?.conversationId,
+          address: origin?.address,
           ...cause,
         },
       });

@@ -1,4 +1,5 @@
 import { personAudience } from "../access/rights.ts";
+import { isRoom } from "../chat/addressing.ts";
 import { requireConversation } from "../chat/conversations.ts";
 import { readEntries } from "../chat/entries.ts";
 import type { ChatContext } from "../chat/messages.ts";
@@ -33,7 +34,7 @@ export async function draftTask(store: Store, actor: Actor, id: string, seq: num
   if (message?.seq !== seq) throw new CadreError("not_found", "There is no such message.");
 
   const project = await projectById(store, conversation.projectId);
-  const partner = conversation.kind === "room" ? undefined : agentById(project, conversation.agentId);
+  const partner = isRoom(conversation) ? undefined : agentById(project, conversation.agentId);
   const leadUp = earlier.length > 0 ? `\n\nWhat led up to this:\n${earlier.map(quote).join("\n>\n")}` : "";
   // An agent's reply is about whatever the person had attached just before it.
   const withFiles = message.status ? earlier.findLast(({ status }) => !status) : message;

@@ -22,13 +22,15 @@ export async function sendReceipt(tx: Tx, task: Task, kind: Receipt["kind"], det
     filedBy: (JSON.parse(task.author) as Author).handle,
   };
   const draft: Draft = { type: "receipt", author: cadre, text: wording[kind](task.key), receipt };
-  await (kind === "blocked" ? tellAskers(tx, task, draft) : appendEntries(tx, task.originId, [draft]));
+  await (kind === "blocked"
+    ? tellAskers(tx, task, draft)
+    : appendEntries(tx, task.originId, [{ ...draft, address: task.address ?? undefined }]));
 }
 
 /** For what needs a person. If a run filed the task, the word also goes to whoever asked for that one, and so on up. */
-export async function tellAskers(tx: Tx, { originId }: Task, draft: Draft): Promise<void> {
+export async function tellAskers(tx: Tx, { originId, address }: Task, draft: Draft): Promise<void> {
   if (!originId) return;
-  await appendEntries(tx, originId, [draft]);
+  await appendEntries(tx, originId, [{ ...draft, address: address ?? undefined }]);
   const run = await tx.db.run.findUnique({ where: { conversationId: originId }, include: { task: true } });
   if (run) await tellAskers(tx, run.task, draft);
 }

@@ -4,6 +4,7 @@ import { blockTaskTool, finishTaskTool } from "./finishing.ts";
 import { rememberTool, searchHistoryTool } from "./memory.ts";
 import { createProjectTool, readOrgTool } from "./org.ts";
 import { runCommandTool } from "./run-command.ts";
+import { sendFileTool } from "./send-file.ts";
 import { askUserTool, suggestRepliesTool } from "./talking.ts";
 import { createTaskTool, listTasksTool, messageTaskTool, readTaskTool } from "./tasks.ts";
 
@@ -26,4 +27,5 @@ export const allTools: Tool[] = [
   searchHistoryTool,
   askUserTool,
   suggestRepliesTool,
+  sendFileTool,
 ];

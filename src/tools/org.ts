@@ -57,9 +57,12 @@ export const readOrgTool = defineTool({
         .map(([status, count]) => `${count} ${status}`)
         .join(", ") || "no tasks";
     return [
-      `Spent this month: ${formatDollars(usage.costMicros)} of $${budget.monthlyUsd}; ${(usage.containerSeconds / 3600).toFixed(2)} of ${allowance.monthlyHours} container hours.`,
+      actor.role !== "channel" &&
+        `Spent this month: ${formatDollars(usage.costMicros)} of $${budget.monthlyUsd}; ${(usage.containerSeconds / 3600).toFixed(2)} of ${allowance.monthlyHours} container hours.`,
       `Waiting for the person:\n${waiting.flatMap(({ items }) => items.map(taskLine)).join("\n") || "nothing"}`,
       `Projects:\n${projects.map((project) => `${project.key} (${project.name}): ${boardOf(project.key)}; ${rosterOf(project)}`).join("\n")}`,
-    ].join("\n\n");
+    ]
+      .filter(Boolean)
+      .join("\n\n");
   },
 });

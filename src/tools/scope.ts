@@ -1,13 +1,36 @@
 import type { ToolContext } from "../agent/tool.ts";
-import { type ProjectWithRoster, requireProject } from "../org/directory.ts";
+import { appendEntries, cadre } from "../chat/entries.ts";
+import { projectOfChannel } from "../org/channel-project.ts";
+import { headquartersKey, type ProjectWithRoster, requireProject, visibleProjects } from "../org/directory.ts";
 import { CadreError } from "../protocol/errors.ts";
 
-/** The project that a call means. Only the CEO, in a person's own chat, may reach beyond the one it is in. */
-export function projectFor(
-  { store, actor, seat, project }: ToolContext,
-  key = project.key,
-): Promise<ProjectWithRoster> {
+/** The project that a call means. Only the CEO may reach beyond the one it is in, and no further than its actor can. */
+export async function projectFor(ctx: ToolContext, key = ctx.project.key): Promise<ProjectWithRoster> {
+  const { store, actor, seat, project } = ctx;
   if (seat !== "ceo" && key !== project.key)
     throw new CadreError("forbidden", `You work on ${project.key} only. The CEO can reach other projects.`);
+  if (seat === "ceo" && actor.role === "channel") {
+    if (key === headquartersKey) return projectOfChannel(store, actor);
+    if (!(await visibleProjects(store, actor)).some((linked) => linked.key === key)) return offerLink(ctx, key);
+  }
   return requireProject(store, actor, key);
+}
+
+/** It is offered whether or not there is such a project, so that a channel learns nothing by asking. */
+async function offerLink({ store, origin }: ToolContext, projectKey: string): Promise<never> {
+  const text = `This channel is not linked to a project ${projectKey}. An admin can link it.`;
+  const offer = {
+    type: "notice" as const,
+    author: cadre,
+    text,
+    address: origin.address,
+    notice: { level: "hint" as const, code: "link", projectKey },
+  };
+  await store.write((tx) => appendEntries(tx, origin.conversationId, [offer]), {
+    once: `${origin.cause.requestId}:link:${projectKey}`,
+  });
+  throw new CadreError(
+    "forbidden",
+    `This channel cannot see a project ${projectKey}. Say so: an admin has been offered a Link button.`,
+  );
 }

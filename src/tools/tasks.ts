@@ -15,9 +15,9 @@ export function taskLine({ key, status, assignee, title, note }: Task): string {
 }
 
 async function taskInReach(ctx: ToolContext, key: string): Promise<TaskDetail> {
-  const task = await getTask(ctx.store, ctx.actor, key);
-  await projectFor(ctx, task.project);
-  return task;
+  const project = /^([A-Z][A-Z\d]{1,9})-\d+$/.exec(key)?.[1];
+  if (project) await projectFor(ctx, project);
+  return getTask(ctx.store, ctx.actor, key);
 }
 
 export const createTaskTool = defineTool({

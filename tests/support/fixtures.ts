@@ -57,7 +57,9 @@ export const test = base.extend({
         ...quickRetries,
         ...timing,
       });
-      const { store, url } = running;
+      const { store } = running;
+      // Behind a public address, it is still reached on loopback.
+      const url = env?.CADRE_PUBLIC_URL && env.CADRE_PORT ? `http://127.0.0.1:${env.CADRE_PORT}` : running.url;
       const signIn = async (actor) => withKey(url, (await createApiKey(store, actor, "test")).key);
       const api = await signIn(await store.write(findOrMakeOwner));
       if (provider || (provider === undefined && !isRestart))

@@ -1,6 +1,7 @@
 import { Check, CircleSlash } from "lucide-react";
 import { type ReactNode, useEffect, useState } from "react";
 import type { CallKind, Decision } from "../../src/protocol/cards.ts";
+import { spelt } from "../../src/protocol/spelt.ts";
 import { useMe } from "../api/queries.ts";
 import { useSurroundings } from "../chat/conversation-context.ts";
 import { Pre } from "../markdown/code.tsx";
@@ -19,10 +20,6 @@ const kinds: Record<CallKind, string> = {
   memory: "memories",
 };
 
-/** Characters that hide or reorder text are spelt out, so that what is read is what runs. */
-const spelt = (text: string): string =>
-  text.replace(/(?![\n\t])[\p{Cc}\p{Cf}\p{Zl}\p{Zp}]/gu, (mark) => `\\u{${mark.codePointAt(0)?.toString(16)}}`);
-
 /** A card can appear under the pointer, and a click that was meant for the last one must not allow it. */
 const armingMs = 500;
 
@@ -35,8 +32,8 @@ export function ApprovalCard({
   answer,
   canWrite,
 }: CardProps<"approval"> & { sentence: string }): ReactNode {
-  const isMine = useMe().data?.id === card.personId;
   const { id, kind } = useSurroundings();
+ const isMine = useMe().data?.id === card.personId || kind === "channel";
   const { choose } = useApprovalChoice(id, kind === "run");
   const [isWarning, setWarning] = useState(false);
   const decide = (decision: Decision): void => answer.mutate({ decision });
@@ -85,7 +82,7 @@ export function ApprovalCard({
           <div className="flex flex-wrap gap-x-4 gap-y-0.5 border-t pt-2.5">
             {wider(`Allow ${kinds[card.callKind]} this turn`, () => decide("kind"))}
             {wider("Allow everything this turn", () => decide("turn"))}
-            {wider("Always allow, until the browser closes", () => setWarning(true))}
+            {kind !== "channel" && wider("Always allow, until the browser closes", () => setWarning(true))}
           </div>
         </>
       )}

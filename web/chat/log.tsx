@@ -28,7 +28,7 @@ type Props = {
 
 /** Compaction and receipts come whenever they like, and do not move the talk on. */
 const isAside = ({ type, notice }: Entry): boolean =>
-  type === "summary" || type === "receipt" || notice?.code === "compaction_failed";
+  type === "summary" || type === "receipt" || notice?.code === "compaction_failed" || notice?.code === "undelivered";
 
 export function Log({ conversation, state, store, welcome, onSend, onLoadOlder }: Props): ReactNode {
   const { entries, live, pending, queue, error } = state;
@@ -40,7 +40,7 @@ export function Log({ conversation, state, store, welcome, onSend, onLoadOlder }
     return store.loadOlder();
   });
   const partner = useAgentsOf(conversation)[0]?.name ?? nameOf(conversation.agent ?? "");
-  const speaker = conversation.kind === "room" ? live?.agent : partner;
+  const speaker = live?.agent ?? (conversation.kind === "room" ? undefined : partner);
   const lastWord =
     canWrite && !live && pending.length === 0 && queue.length === 0
       ? entries?.findLast((entry) => !isAside(entry))

@@ -82,12 +82,18 @@ function Incoming({ entry }: { entry: Entry }): ReactNode {
   if (author.kind === "person" && (author.id ?? myId) === myId && !isBrief) {
     return <Bubble text={text} files={attachments} beside={<ConvertButton entry={entry} />} />;
   }
-  if (author.kind === "person" && !isBrief) {
+  if (author.kind !== "agent" && !isBrief) {
     return (
       <>
         <Byline name={author.name} at={entry.createdAt} />
         <div className="group flex gap-1 pl-9.5">
           <div className="flex min-w-0 flex-1 flex-col gap-1.5">
+{entry.context && (
+<details className="text-sm text-muted">
+<summary className="w-fit rounded-sm text-xs hover:text-ink">What was said before this</summary>
+<p className="mt-1 border-l pl-3 whitespace-pre-wrap wrap-anywhere">{entry.context}</p>
+</details>
+)}
             <p className="whitespace-pre-wrap wrap-anywhere">{text}</p>
             <AttachmentList files={attachments} />
           </div>
@@ -119,6 +125,7 @@ function Reply({ entry }: { entry: Entry }): ReactNode {
     <div className="group flex gap-1 pl-9.5">
       <div className="min-w-0 flex-1">
         <Markdown text={text} />
+        <AttachmentList files={entry.attachments} />
         {status !== "complete" && <p className="mt-1 text-xs font-medium text-warn">Interrupted</p>}
         {named.length > 0 && (
           <div className="mt-2 flex flex-wrap gap-1.5">

@@ -1,3 +1,8 @@
+import { RotateCw } from "lucide-react";
+import { api } from "../api/client.ts";
+import { useAction } from "../api/queries.ts";
+import { Button } from "../ui/button.tsx";
+import { useSurroundings } from "./conversation-context.ts";
 import type { ReactNode } from "react";
 import { Link } from "wouter";
 import type { Notice } from "../../src/protocol/chat.ts";
@@ -10,11 +15,25 @@ export function NoticeLine({ text, notice }: { text: string; notice: Notice }): 
   return (
     <Callout tone={notice.level === "error" ? "bad" : "warn"}>
       <WithSettingsLinks text={text} />{" "}
+      {notice.deliveryId && <Retry deliveryId={notice.deliveryId} />}
       {notice.taskKey && (
         <Link href={`/tasks/${notice.taskKey}`} className="link">
           Open {notice.taskKey}
         </Link>
       )}
     </Callout>
+  );
+}
+
+function Retry({ deliveryId }: { deliveryId: string }): ReactNode {
+  const { id } = useSurroundings();
+  const retry = useAction(() => api("POST", `/conversations/${id}/deliveries/${deliveryId}/retry`));
+  return (
+    <div className="mt-2 flex items-center gap-3">
+      <Button icon={RotateCw} busy={retry.isPending} disabled={retry.isSuccess} onClick={() => retry.mutate()}>
+        Retry
+      </Button>
+      <output className="text-muted">{retry.isSuccess ? "Sending it again" : retry.error?.message}</output>
+    </div>
   );
 }

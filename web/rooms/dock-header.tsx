@@ -1,7 +1,8 @@
-import { Plus, Settings2, X } from "lucide-react";
+import { api } from "../api/client.ts";
+import { Archive, Plus, Settings2, X } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import type { Conversation } from "../../src/protocol/chat.ts";
-import { useProjects } from "../api/queries.ts";
+import { useAction, useProjects } from "../api/queries.ts";
 import { QueueCount } from "../chat/queue-count.tsx";
 import { usePlace } from "../shell/use-place.ts";
 import { IconButton } from "../ui/button.tsx";
@@ -15,6 +16,7 @@ export function DockHeader({ shown, onClose }: { shown?: Conversation; onClose()
   const own = projects.find(({ key }) => key === shown?.project);
   const current =
     projects.find(({ key }) => key === projectKey) ?? own ?? (projects.length === 1 ? projects[0] : undefined);
+  const end = useAction(() => api("POST", `/conversations/${shown?.id}/close`));
   const dismiss = (): void => setDialog(undefined);
   return (
     <div className="relative flex h-12 shrink-0 items-center gap-0.5 border-b pr-2 pl-3">
@@ -25,6 +27,9 @@ export function DockHeader({ shown, onClose }: { shown?: Conversation; onClose()
       {shown?.kind === "room" && !shown.closed && (
         <IconButton icon={Settings2} label="Room settings" onClick={() => setDialog("settings")} />
       )}
+{(shown?.kind === "app" || shown?.kind === "channel") && !shown.closed && (
+<IconButton icon={Archive} label="End this conversation" busy={end.isPending} onClick={() => confirm(`End this conversation for good? The next message from ${shown.app} starts a new one.`) && end.mutate()} />
+)}
       <IconButton icon={X} label="Close the chat" onClick={onClose} />
       {dialog === "new" && current && <RoomDialog project={current} onClose={dismiss} />}
       {dialog === "settings" && own && <RoomDialog project={own} room={shown} onClose={dismiss} />}

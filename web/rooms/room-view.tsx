@@ -1,3 +1,4 @@
+import { nameOf } from "../ui/format.ts";
 import type { ReactNode } from "react";
 import type { Conversation } from "../../src/protocol/chat.ts";
 import { engineFacts } from "../../src/protocol/engines.ts";
@@ -11,6 +12,7 @@ import { useTarget } from "./use-target.ts";
 import { Welcome } from "./welcome.tsx";
 
 function promptOf(conversation: Conversation): string {
+  if (conversation.kind === "app") return `Message ${conversation.agent === "ceo" ? "the CEO" : nameOf(conversation.agent ?? "")}`;
   return `Message ${isCeoStream(conversation) ? "the CEO" : conversation.title}`;
 }
 
@@ -32,7 +34,7 @@ export function RoomView({
           conversation={conversation}
           prompt={promptOf(conversation)}
           autoFocus
-          footnote={footnote}
+          footnote={conversation.app ? `What you ask here is answered here, not in ${conversation.app}.` : footnote}
           isCovered={isCovered}
           welcome={(draft) => <Welcome conversation={conversation} onPick={draft} />}
         />

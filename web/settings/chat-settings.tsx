@@ -1,3 +1,4 @@
+import { AppsSettings } from "../apps/apps-settings.tsx";
 import { Trash2 } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import type { Approvals } from "../../src/protocol/cards.ts";
@@ -25,6 +26,7 @@ const expiries: [number, string][] = [
 export function ChatSettings(): ReactNode {
   return (
     <>
+<AppsSettings />
       <Section
         title="Approvals"
         about="Whether agents in chat ask before they run a command, file a task or save a memory. A conversation can have its own choice, under its message box."

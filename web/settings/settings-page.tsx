@@ -1,3 +1,4 @@
+import { AppPage } from "../apps/app-page.tsx";
 import type { ReactNode } from "react";
 import { useSandbox } from "../api/queries.ts";
 import { EnginePicker } from "../setup/engine-picker.tsx";
@@ -30,7 +31,7 @@ const pages = {
 };
 const names = Object.keys(pages) as (keyof typeof pages)[];
 
-export function SettingsPage({ tab }: { tab?: string }): ReactNode {
+export function SettingsPage({ tab, app }: { tab?: string; app?: string }): ReactNode {
   const current = names.find((name) => name.toLowerCase() === tab) ?? "Models";
   const Page = pages[current];
   useTitle(current);
@@ -46,7 +47,7 @@ export function SettingsPage({ tab }: { tab?: string }): ReactNode {
             current: name === current,
           }))}
         />
-        <Page />
+        {app ? <AppPage app={app} /> : <Page />}
       </div>
     </div>
   );

@@ -1,0 +1,91 @@
+import { readEntries, readEntry } from "../chat/entries.ts";
+import type { Card, Question } from "../protocol/cards.ts";
+import { spelt } from "../protocol/spelt.ts";
+import type { Card as CardRow } from "../store/generated/client.ts";
+import type { Db, Tx } from "../store/store.ts";
+import { type Letter, type Offer, revise } from "./outbox.ts";
+import { fenced, literal, paragraphs } from "./wording.ts";
+
+export type Answers = (string | null)[];
+
+const mostOptionButtons = 24;
+/** A card is settled within a few entries of being raised, unless it is answered late. */
+const settledWithin = 200;
+
+const answered = (questions: Question[], answers: Answers): string[] =>
+  answers.map((answer, index) => `${literal(questions[index]?.text ?? "")}\n**${literal(answer ?? "Skipped")}**`);
+
+/** One question at a time, under the answers so far. */
+function questionLetter(questions: Question[], answers: Answers): Letter {
+  const { text = "", options = [], recommended } = questions[answers.length] ?? {};
+  const lettered = options.map((option, index) => `${String.fromCharCode(65 + index)}. ${option}`);
+  const offers: Offer[] = options
+    .slice(0, mostOptionButtons)
+    .map((option, index) => ({ label: lettered[index] ?? option, action: { type: "answer", option } }));
+  return {
+    text: paragraphs(
+      ...answered(questions, answers),
+      `**${literal(text)}**${questions.length > 1 ? ` (${answers.length + 1} of ${questions.length})` : ""}`,
+      lettered
+        .map((line, index) => literal(line) + (options[index] === recommended ? " _(recommended)_" : ""))
+        .join("\n"),
+      options.length > 0 ? "Or type your own answer." : "Type your answer.",
+    ),
+    offers: [...offers, { label: "Skip", action: { type: "answer", option: null } }],
+  };
+}
+
+function approvalText({ consequence, command, input }: Extract<Card, { kind: "approval" }>, sentence: string): string {
+  const details = command ? fenced(spelt(command), "sh") : fenced(spelt(JSON.stringify(input, null, 2)), "json");
+  return paragraphs(`**${literal(spelt(sentence))}**`, consequence && literal(consequence), details);
+}
+
+const verdicts = {
+  allowed: "Allowed",
+  refused: "Refused",
+  answered: "Answered",
+  expired: "This expired",
+  superseded: "A new message came instead",
+  stopped: "The work was stopped",
+};
+
+/** A card as it should stand in an app now. An expired question can still be answered, so it keeps its buttons. */
+export async function cardLetter(db: Db, row: CardRow, answers: Answers = []): Promise<Letter> {
+  const { card, text = "" } = (await readEntry(db, row.conversationId, row.seq)) ?? {};
+  const fields = { cardId: row.id, answers: JSON.stringify(answers) };
+  if (!card || card.kind === "settled") return { text };
+  if (card.kind === "question" && (row.status === "open" || row.status === "expired"))
+    return { ...questionLetter(card.questions, answers), ...fields };
+  if (card.kind === "approval" && row.status === "open") {
+    const choices = {
+      once: card.action,
+      kind: `Allow ${card.callKind} this turn`,
+      turn: "Allow all this turn",
+      refuse: "Refuse",
+    } as const;
+    const offers = Object.entries(choices).map(
+      ([decision, label]): Offer => ({ label, action: { type: "decide", decision: decision as keyof typeof choices } }),
+    );
+    return { text: approvalText(card, text), offers, ...fields };
+  }
+
+  const recent = await readEntries(db, row.conversationId, { limit: settledWithin });
+  const settled = recent.findLast((entry) => entry.card?.kind === "settled" && entry.card.id === row.id);
+  const given = settled?.card?.kind === "settled" ? settled.card.answers : undefined;
+  const shown =
+    card.kind === "approval" ? [approvalText(card, text)] : given ? answered(card.questions, given) : [literal(text)];
+  const by = settled && settled.author.kind !== "system" ? ` by ${literal(settled.author.name)}` : "";
+  return { text: paragraphs(...shown, `_${verdicts[row.status as keyof typeof verdicts]}${by}._`), ...fields };
+}
+
+/** Brings the apps' copies of a card, or of every card, into line with what has become of it on any surface. */
+export async function syncCards(tx: Tx, cardId?: string): Promise<void> {
+  for (const row of await tx.db.outbox.findMany({
+    where: { cardId: cardId ?? { not: null }, buttons: { not: null } },
+  })) {
+    const card = await tx.db.card.findUnique({ where: { id: row.cardId ?? "" } });
+    if (!card || card.status === "open") continue;
+    const letter = await cardLetter(tx.db, card, JSON.parse(row.answers ?? "[]"));
+    if (!letter.offers) await revise(tx, row, letter);
+  }
+}

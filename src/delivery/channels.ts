@@ -1,0 +1,95 @@
+import { personBehind } from "../access/identities.ts";
+import { isContributor } from "../access/rights.ts";
+import { toMicros } from "../meter/pricing.ts";
+import type { App, Sender } from "../protocol/bridge.ts";
+import { maskKeys } from "../protocol/keys.ts";
+import { limits } from "../protocol/limits.ts";
+import type { Channel } from "../store/generated/client.ts";
+import { newId } from "../store/ids.ts";
+import type { Tx } from "../store/store.ts";
+import { oneLine, storable } from "../store/text.ts";
+import { closeConversations } from "./places.ts";
+
+export const announceChannels = (tx: Tx): void => tx.emit({ type: "changed", resource: "channel", id: "all" });
+
+export const toTitle = (text: string): string => oneLine(maskKeys(storable(text)), 80) || "Untitled";
+
+/** The channel that an event is from. `inviter` added or mentioned the bot there, which may count as an invitation. */
+export async function meetChannel(
+  tx: Tx,
+  app: App,
+  chatId: string,
+  title: string,
+  inviter?: Sender,
+): Promise<Channel | undefined> {
+  const key = { app: app.name, chatId };
+  const known = await tx.db.channel.findUnique({
+    where: { app_chatId: key },
+    include: { actor: { select: { name: true } } },
+  });
+  const name = toTitle(title);
+  if (known && known.actor.name !== name) await tx.db.person.updateMany({ where: { id: known.id }, data: { name } });
+  if (known?.status === "active" || known?.status === "refused") return known;
+
+  const person = inviter && app.strangersCanAdd ? await personBehind(tx.db, app.name, inviter.id) : undefined;
+  const status = inviter && (!app.strangersCanAdd || (person && isContributor(person))) ? "active" : "pending";
+  if (known?.status === status) return known;
+  // Strangers cannot fill the database by adding the bot to group after group.
+  if (!known && status === "pending" && (await tx.db.channel.count({ where: { status } })) >= limits.channel.pending)
+    return undefined;
+  announceChannels(tx);
+  if (known) return tx.db.channel.update({ where: { id: known.id }, data: { status } });
+  const actor = { id: newId(), name, role: "channel" as const, monthlyMicros: toMicros(limits.channel.monthlyUsd) };
+  return tx.db.channel.create({ data: { ...key, status, actor: { create: actor } } });
+}
+
+/** Ends a channel's conversations and links, and forgets what was overheard there. Its own project stays, with its work. */
+export async function endAccess(tx: Tx, { id, app, chatId }: Channel, status: "left" | "refused"): Promise<void> {
+  await tx.db.channel.updateMany({ where: { id }, data: { status } });
+  await closeConversations(tx, { actorId: id });
+  await tx.db.membership.deleteMany({
+    where: { personId: id, project: { OR: [{ channelId: null }, { channelId: { not: id } }] } },
+  });
+  await tx.db.binding.deleteMany({ where: { channelId: id } });
+  await tx.db.inbox.updateMany({
+    where: { app, chatId, payload: { not: null } },
+    data: { status: "done", payload: null },
+  });
+  announceChannels(tx);
+}
+
+export async function leaveChannel(tx: Tx, app: string, chatId: string): Promise<boolean> {
+  const channel = await tx.db.channel.findUnique({ where: { app_chatId: { app, chatId } } });
+  if (channel && channel.status !== "refused") await endAccess(tx, channel, "left");
+  return channel !== null;
+}
+
+/** The app has given a chat a new id. Its first message under that id may have come before the news. */
+export async function moveChannel(tx: Tx, app: string, chatId: string, toChatId: string): Promise<boolean> {
+  const [where, data] = [{ app, chatId }, { chatId: toChatId }];
+  if (!(await tx.db.channel.findUnique({ where: { app_chatId: where } }))) return false;
+  const twin = await tx.db.channel.findUnique({ where: { app_chatId: { app, ...data } } });
+  if (twin) {
+    await closeConversations(tx, { actorId: twin.id });
+    await tx.db.inbox.updateMany({ where: { app, ...data, actorId: twin.id }, data: { actorId: null } });
+    await tx.db.channel.delete({ where: { id: twin.id } });
+  }
+  const { id: actorId } = await tx.db.channel.update({ where: { app_chatId: where }, data });
+  await tx.db.inbox.updateMany({
+    where: { app, chatId: { in: [chatId, toChatId] }, status: "pending" },
+    data: { actorId },
+  });
+  await tx.db.inbox.updateMany({ where, data });
+  await tx.db.place.updateMany({ where, data });
+  // The messages that it had are not in the new chat, so there is nothing to edit.
+  await tx.db.outbox.updateMany({ where, data: { ...data, messageIds: "[]" } });
+  for (const spot of await tx.db.outbox.groupBy({
+    by: ["app", "chatId", "topicId", "threadId"],
+    where: { status: "pending", app, ...data },
+  })) {
+    tx.emit({ type: "outbox.changed", spot });
+  }
+  tx.emit({ type: "inbox.changed", app, ...data });
+  announceChannels(tx);
+  return true;
+}

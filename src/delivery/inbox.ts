@@ -1,0 +1,152 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { currentActor } from "../access/people.ts";
+import type { Host } from "../protocol/bridge.ts";
+import { CadreError } from "../protocol/errors.ts";
+import { limits } from "../protocol/limits.ts";
+import type { Inbox } from "../store/generated/client.ts";
+import type { Tx } from "../store/store.ts";
+import { type Arrival, finish } from "./arrival.ts";
+import { commandIn, runCommand } from "./commands.ts";
+import { handOver } from "./hand-over.ts";
+import type { Line } from "./line.ts";
+import { owe } from "./outbox.ts";
+import { spotOf, toAddress } from "./places.ts";
+import type { Stored } from "./receive.ts";
+import { literal } from "./wording.ts";
+
+/** An album's messages come one by one, and nothing says which is the last. */
+const albumGapMs = 700;
+const dayMs = 24 * 3_600_000;
+const mostPlaces = 500;
+
+/** Counts a try for all that the last run left, so that a message which crashes the hub cannot do so for ever. */
+export async function sweepInbox(tx: Tx, app: string): Promise<void> {
+  const where = { status: "pending" as const, app };
+  for (const { chatId } of await tx.db.inbox.groupBy({ by: ["chatId"], where })) {
+    const first = await tx.db.inbox.findFirstOrThrow({ where: { ...where, chatId }, orderBy: { position: "asc" } });
+    await tx.db.inbox.updateMany({ where: { key: first.key }, data: { tries: { increment: 1 } } });
+    tx.emit({ type: "inbox.changed", app, chatId });
+  }
+}
+
+/** Deals with a chat's stored messages one at a time, in the order that they came. */
+export async function drainInbox(line: Line, chatId: string): Promise<void> {
+  const { store, signal } = line;
+  const where = { status: "pending" as const, app: line.app.name, chatId };
+  while (!signal.aborted) {
+    const waiting = await store.read.inbox.findMany({
+      where,
+      orderBy: { position: "asc" },
+      take: limits.message.attachments,
+    });
+    const [first] = waiting;
+    if (!first) return;
+    const messageOf = ({ payload }: Inbox): Stored => JSON.parse(payload ?? "{}");
+    const { albumId } = messageOf(first);
+    const rows = albumId ? waiting.filter((row) => messageOf(row).albumId === albumId) : [first];
+    const quietMs = Date.now() - (rows.at(-1) ?? first).createdAt.getTime();
+    if (albumId && quietMs >= 0 && quietMs < albumGapMs) await sleep(albumGapMs - quietMs, undefined, { signal });
+    else await take(line, rows, joined(rows.map(messageOf)));
+  }
+}
+
+function joined([first, ...rest]: Stored[]): Stored {
+  const all = [first as Stored, ...rest];
+  return {
+    ...(first as Stored),
+    text: all
+      .map(({ text }) => text)
+      .filter(Boolean)
+      .join("\n"),
+    files: all.flatMap(({ files }) => files ?? []),
+  };
+}
+
+/** Whatever goes wrong is told to the sender, and the next message is not held up by it. */
+async function take(line: Line, rows: Inbox[], message: Stored): Promise<void> {
+  const row = rows[0] as Inbox;
+  const spot = spotOf(row);
+  try {
+    const arrival: Arrival = {
+      line,
+      rows,
+      spot,
+      message,
+      actor: await currentActor(line.store.read, row.actorId ?? ""),
+    };
+    if (row.tries > limits.recovery.tries)
+      throw new CadreError("internal", "Cadre kept restarting while it read that message, so it was set aside.");
+    const command = await commandIn(arrival);
+    if (command !== "stop" && (await isPastLimit(arrival))) return;
+    await (command ? runCommand(arrival, command) : handOver(arrival));
+  } catch (error) {
+    line.signal.throwIfAborted();
+    if (!(error instanceof CadreError))
+      line.log.error({ err: error, app: spot.app }, "could not take a chat app's message");
+    const text =
+      error instanceof CadreError ? error.message : "Something went wrong inside Cadre. The hub's log has the cause.";
+    await line.store.write((tx) => finish(tx, { rows, spot }, literal(text)));
+  }
+}
+
+/** A channel that is past its limit is told so once, and then nothing until there is room again. */
+async function isPastLimit({ line, rows, spot, actor }: Arrival): Promise<boolean> {
+  if (actor.role !== "channel") return false;
+  const { messages, withinMs } = limits.channel.rate;
+  const where = {
+    app: spot.app,
+    chatId: spot.chatId,
+    createdAt: { gt: new Date(Date.now() - withinMs) },
+    actorId: actor.id,
+  };
+  if ((await line.store.read.inbox.count({ where: { ...where, status: "done" } })) < messages) return false;
+  await line.store.write(async (tx) => {
+    const wasTold = await tx.db.inbox.findFirst({ where: { ...where, status: "limited" }, select: { key: true } });
+    await tx.db.inbox.updateMany({
+      where: { key: { in: rows.map(({ key }) => key) } },
+      data: { status: "limited", payload: null },
+    });
+    if (!wasTold)
+      await owe(tx, spot, {
+        text: `This channel has sent ${messages} messages in ${withinMs / 60_000} minutes, which is the limit. Ask again in a little while.`,
+      });
+  });
+  return true;
+}
+
+/** Each place that has been talked in, each channel that the bot is in, and the threads of the last day. */
+export async function placesToCatchUp({ store, app: { name: app } }: Line): ReturnType<Host["places"]> {
+  const db = store.read;
+  const dayAgo = Date.now() - dayMs;
+  const channels = await db.channel.findMany({ where: { app } });
+  const places = await db.place.findMany({
+    where: { app },
+    orderBy: { heardAt: "desc" },
+    distinct: ["chatId", "topicId"],
+    take: mostPlaces,
+  });
+  const recent = await db.inbox.groupBy({
+    by: ["chatId", "topicId", "threadId"],
+    where: { app, createdAt: { gt: new Date(dayAgo) }, messageId: { not: null } },
+    _max: { sentAt: true },
+  });
+  const sightings = [
+    ...channels.map(({ chatId, createdAt }) => ({ chatId, topicId: "", threadId: "", at: createdAt })),
+    ...places.map(({ chatId, topicId, heardAt }) => ({ chatId, topicId, threadId: "", at: heardAt })),
+    ...recent.map(({ _max, ...spot }) => ({ ...spot, at: _max.sentAt ?? new Date() })),
+  ];
+
+  const found = new Map<string, Awaited<ReturnType<Host["places"]>>[number]>();
+  for (const { at, ...spot } of sightings) {
+    const channel = channels.find(({ chatId }) => chatId === spot.chatId);
+    if (channel && channel.status !== "active") continue;
+    const key = JSON.stringify(spot);
+    // A channel is met by a message that was sent a moment before, so the newest message outranks the meeting.
+    found.set(key, {
+      address: toAddress({ app, ...spot }),
+      isPrivate: !channel,
+      since: Math.max(dayAgo, at.getTime()),
+    });
+  }
+  return [...found.values()];
+}
