@@ -7,6 +7,7 @@ import type { Intake } from "./intake.ts";
 
 type Envelope = {
   type: string;
+  retry_num?: number;
   body: { channel_id?: string; event?: { type?: string; channel?: string } };
   ack(response?: unknown): Promise<void>;
 };
@@ -87,11 +88,12 @@ export class StoringReceiver implements Receiver {
     this.#end?.();
   }
 
-  async #take({ type, body, ack }: Envelope): Promise<void> {
+  async #take({ type, body, ack, retry_num: retryNum }: Envelope): Promise<void> {
     let response: unknown;
     const process = async (): Promise<void> =>
       this.#app?.processEvent({
         body,
+        retryNum,
         ack: async (given) => {
           response = given;
         },
