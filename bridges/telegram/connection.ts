@@ -88,6 +88,8 @@ export class Connection {
       { offset: this.#offset, limit: batchSize, timeout, allowed_updates: wantedUpdates },
       sdkSignal(this.#signal),
     );
+    // After a silent week the next id is random, and an old offset could skip it.
+    if (updates.length === 0) this.#offset = undefined;
     let from = 0;
     for (const [index, { callback_query: query, update_id }] of updates.entries()) {
       if (!query) continue;

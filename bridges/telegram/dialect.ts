@@ -15,11 +15,11 @@ const escapeHtml = (text: string): string =>
 /** Where code is not to be had, an unseen word joiner keeps a name from being a mention. */
 const breakMentions = (text: string): string => text.toWellFormed().replace(mentionSign, "@\u2060");
 
-const wrap = (tag: string, html: string, isOn: unknown = true): string =>
-  isOn && html ? `<${tag}>${html}</${tag}>` : html;
+const wrap = (tag: string, html: string): string => html && `<${tag}>${html}</${tag}>`;
+const wrapIf = (isOn: true | undefined, tag: string, html: string): string => (isOn ? wrap(tag, html) : html);
 
 const styled = (text: string, { bold, italic, strike }: Run): string =>
-  wrap("b", wrap("i", wrap("s", escapeHtml(text), strike), italic), bold);
+  wrapIf(bold, "b", wrapIf(italic, "i", wrapIf(strike, "s", escapeHtml(text))));
 
 /** Code can be neither in a link nor in a style. */
 function formatRun(run: Run): string {
@@ -46,7 +46,7 @@ function format(block: Block): string {
     return wrap("pre", block.language ? `<code class="language-${block.language}">${code}</code>` : code);
   }
   const runs = block.runs.map(spellOutMail).map((run) => formatRun(block.heading ? { ...run, bold: true } : run));
-  return wrap("blockquote", block.prefix + runs.join(""), block.quote);
+  return wrapIf(block.quote, "blockquote", block.prefix + runs.join(""));
 }
 
 /** The fullest of three budgets. Entities past the hundredth are dropped, which would wake a mention kept in code. */
