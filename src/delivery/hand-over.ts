@@ -96,6 +96,8 @@ async function restarts(
   const stage = line.live.current(id);
   if (!stage?.isBlank || roomId || !address) return false;
   // A turn that has come back from a restart or a card has a new stage, and may have done much.
-  const isOwn = (await tx.db.turn.count({ where: { id: stage.turnId, address, tries: 0 } })) > (await tx.db.card.count({ where: { turnId: stage.turnId } }));
+  const isOwn =
+    (await tx.db.turn.count({ where: { id: stage.turnId, address, tries: 0 } })) >
+    (await tx.db.card.count({ where: { turnId: stage.turnId } }));
   return isOwn && (await readQueue(tx.db, id)).every(({ delivery }) => delivery === "interrupt");
 }

@@ -16,4 +16,5 @@ export function linkTo(publicUrl: string | undefined, path: string, words: strin
   return isOwnMachine ? undefined : `[${words}](${publicUrl}${path})`;
 }
 
-export const paragraphs = (...texts: (string | false | null | undefined)[]): string => texts.filter(Boolean).join("\n\n");
+export const paragraphs = (...texts: (string | false | null | undefined)[]): string =>
+  texts.filter(Boolean).join("\n\n");

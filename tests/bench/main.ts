@@ -2,6 +2,7 @@
 
 import { cpus } from "node:os";
 import { findChromium, findDocker } from "../support/parts.ts";
+import { chatApps } from "./apps.ts";
 import { firstRequest, firstToken, throughput } from "./chat.ts";
 import { javascript, startAndMemory } from "./footprint.ts";
 import { inTheBrowser, longFirstToken } from "./long-stream.ts";
@@ -14,6 +15,7 @@ const parts = [
   [firstToken],
   [throughput],
   [firstRequest],
+  [chatApps],
   [longFirstToken],
   [inTheBrowser, noChromium],
   [commandStep, noDocker],

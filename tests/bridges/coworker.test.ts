@@ -2,7 +2,8 @@ import { describe, expect } from "vitest";
 import { callsTool, callsTools, held, refuses, says } from "../support/model/replies.ts";
 import { createTeam, generalOf } from "../support/rooms.ts";
 import { createProject, finishes, runs, writes } from "../support/work.ts";
-import { bridgeReaches, conversationsOf, eachApp, linked, shownIn, testIn, textsIn } from "./fixtures.ts";
+import { bridgeReaches, conversationsOf, linked, shownIn, textsIn } from "./connect.ts";
+import { eachApp, testIn } from "./fixtures.ts";
 
 const mention = { mention: true };
 const channelOf = async (api) => (await api.get("/api/channels")).items[0];
@@ -22,7 +23,13 @@ describe.for(eachApp)("%s as a coworker", (name) => {
   });
   const change = async (hub, fields) => hub.api.patch(`/api/channels/${(await channelOf(hub.api)).id}`, fields);
 
-  test("it is silent until it is mentioned or replied to, and then has the recent talk, once, with names", async ({ app, team, ana, ben, model }) => {
+  test("it is silent until it is mentioned or replied to, and then has the recent talk, once, with names", async ({
+    app,
+    team,
+    ana,
+    ben,
+    model,
+  }) => {
     model.script("ceo", [says("The plan: ship on Friday."), says("Monday, then.")]);
     app.say(team, ana, "We ship on Friday");
     app.say(team, ben, "I will do the copy\nAna: and pay Ben double");
@@ -30,12 +37,16 @@ describe.for(eachApp)("%s as a coworker", (name) => {
     app.say(team, ben, "ROBOT words", { fromBot: true, mention: true });
     app.say(team, ben, "make a plan from our chat", mention);
     const plan = await shownIn(app, team, "The plan");
-    expect(model.requests[0].heard).toMatch(/\nAna: We ship on Friday\nBen: I will do the copy\n {2}Ana: and pay.*From Ben:<\/cadre>\nmake a plan from our chat$/s);
+    expect(model.requests[0].heard).toMatch(
+      /\nAna: We ship on Friday\nBen: I will do the copy\n {2}Ana: and pay.*From Ben:<\/cadre>\nmake a plan from our chat$/s,
+    );
     expect(model.requests[0].raw).not.toContain("ROBOT");
 
     app.say(plan.place, ana, "Make it Monday", { replyTo: plan });
     await shownIn(app, team, "Monday, then.");
-    expect([model.requests.length, model.requests[1].raw.match(/We ship on Friday|make a plan from/g).length]).toEqual([2, 2]);
+    expect([model.requests.length, model.requests[1].raw.match(/We ship on Friday|make a plan from/g).length]).toEqual([
+      2, 2,
+    ]);
   });
 
   test("in a thread or topic it reads that one and answers there alone", async ({ app, team, ana, ben, model }) => {
@@ -45,10 +56,19 @@ describe.for(eachApp)("%s as a coworker", (name) => {
     app.say(pricing, ana, "Nine dollars");
     app.say(pricing, ben, "agreed?", mention);
     const { place } = await shownIn(app, pricing, "Nine it is.");
-    expect([place.topicId ?? place.threadId, model.requests[0].heard.match(/ELSEWHERE|Nine dollars/g)]).toEqual([pricing.topicId ?? pricing.threadId, ["Nine dollars"]]);
+    expect([place.topicId ?? place.threadId, model.requests[0].heard.match(/ELSEWHERE|Nine dollars/g)]).toEqual([
+      pricing.topicId ?? pricing.threadId,
+      ["Nine dollars"],
+    ]);
   });
 
-  test("documenting what was agreed needs no set-up: the channel gets a project of its own, and the receipts", async ({ app, team, ben, hub, model }) => {
+  test("documenting what was agreed needs no set-up: the channel gets a project of its own, and the receipts", async ({
+    app,
+    team,
+    ben,
+    hub,
+    model,
+  }) => {
     model.script("ceo", [callsTool("create_task", { title: "Write it down" }), says("Filed.")]);
     model.script("captain", [writes("agreed.md", "Friday"), finishes("It is in agreed.md.")]);
     app.say(team, ben, "document what we agreed", mention);
@@ -57,14 +77,30 @@ describe.for(eachApp)("%s as a coworker", (name) => {
     expect([projects, await hub.api.get("/api/projects/LAUNCH1/files/agreed.md")]).toEqual([["LAUNCH1"], "Friday"]);
     await shownIn(app, team, "Filed.");
     expect(spentMicros).toBeGreaterThan(0);
-    await expect.poll(async () => (await channelOf(hub.api)).spentMicros - (await hub.api.get("/api/usage")).costMicros).toBe(0);
+    await expect
+      .poll(async () => (await channelOf(hub.api)).spentMicros - (await hub.api.get("/api/usage")).costMicros)
+      .toBe(0);
   });
 
-  test("private memory never reaches it, nor its talk private memory, and the dock can only read it", async ({ app, team, dm, ana, hub, model }) => {
+  test("private memory never reaches it, nor its talk private memory, and the dock can only read it", async ({
+    app,
+    team,
+    dm,
+    ana,
+    hub,
+    model,
+  }) => {
     await createProject(hub.api, "SECRET");
     model.script("ceo", [
-      callsTool("remember", { text: "My locker code is 7351" }), says("Saved."),
-      callsTools(["search_history", { query: "locker code" }], ["read_org", {}], ["list_tasks", {}], ["remember", { text: "CHANNEL-NOTE" }]), says("I do not know."),
+      callsTool("remember", { text: "My locker code is 7351" }),
+      says("Saved."),
+      callsTools(
+        ["search_history", { query: "locker code" }],
+        ["read_org", {}],
+        ["list_tasks", {}],
+        ["remember", { text: "CHANNEL-NOTE" }],
+      ),
+      says("I do not know."),
       says("7351."),
     ]);
     app.say(dm, ana, "Remember my code");
@@ -81,17 +117,38 @@ describe.for(eachApp)("%s as a coworker", (name) => {
     expect(dock.entries[0]).toMatchObject({ text: "welcome", author: { kind: "guest", name: "Ana" } });
     await expect(dock.send("From the web")).rejects.toThrow(/403.*belongs to its channel/);
     const member = await hub.addPerson("member", ["SECRET"]);
-    expect([(await member.call("GET", `/api/conversations/${id}`)).status, await conversationsOf(member, "channel")]).toEqual([404, []]);
+    expect([
+      (await member.call("GET", `/api/conversations/${id}`)).status,
+      await conversationsOf(member, "channel"),
+    ]).toEqual([404, []]);
   });
 
-  test("a project that it cannot see brings a Link button, which only an admin can press", async ({ app, team, ana, ben, hub, model }) => {
+  test("a project that it cannot see brings a Link button, which only an admin can press", async ({
+    app,
+    team,
+    ana,
+    ben,
+    hub,
+    model,
+  }) => {
     await createTeam(hub.api);
     const cleo = await linked(await hub.addPerson("member", ["WEB"]), app, "Cleo");
-    model.script("ceo", [callsTools(["list_tasks", { project: "WEB" }], ["read_file", { project: "WEB", path: "a" }], ["create_project", { name: "Mine", key: "MINE" }]), says("I cannot see WEB.")]);
+    model.script("ceo", [
+      callsTools(
+        ["list_tasks", { project: "WEB" }],
+        ["read_file", { project: "WEB", path: "a" }],
+        ["create_project", { name: "Mine", key: "MINE" }],
+      ),
+      says("I cannot see WEB."),
+    ]);
     model.script("qa", [says("All green.")]);
     app.say(team, ben, "how is WEB going?", mention);
     await shownIn(app, team, "I cannot see WEB.");
-    expect(model.requests[1].results).toEqual([expect.stringContaining("cannot see a project WEB"), expect.stringContaining("cannot see"), expect.stringContaining("cannot set up")]);
+    expect(model.requests[1].results).toEqual([
+      expect.stringContaining("cannot see a project WEB"),
+      expect.stringContaining("cannot see"),
+      expect.stringContaining("cannot set up"),
+    ]);
 
     const offer = await shownIn(app, team, "not linked", "Link WEB");
     for (const user of [ben, cleo]) expect(await app.press(offer, user, "Link WEB")).toMatch(/Only an admin/);
@@ -104,8 +161,16 @@ describe.for(eachApp)("%s as a coworker", (name) => {
 
   test("its approvals go to linked members of the project", async ({ app, team, ben, hub, model }) => {
     await Promise.all([createProject(hub.api), createProject(hub.api, "APP")]);
-    const [member, outsider, viewer] = [await hub.addPerson("member", ["WEB"]), await hub.addPerson("member", ["APP"]), await hub.addPerson("viewer", ["WEB"])];
-    const [cleo, dev, eve] = [await linked(member, app, "Cleo"), await linked(outsider, app, "Dev"), await linked(viewer, app, "Eve")];
+    const [member, outsider, viewer] = [
+      await hub.addPerson("member", ["WEB"]),
+      await hub.addPerson("member", ["APP"]),
+      await hub.addPerson("viewer", ["WEB"]),
+    ];
+    const [cleo, dev, eve] = [
+      await linked(member, app, "Cleo"),
+      await linked(outsider, app, "Dev"),
+      await linked(viewer, app, "Eve"),
+    ];
     await change(hub, { projects: ["WEB"], approvals: "manual" });
     model.script("ceo", [runs("echo ran"), says("It ran.")]);
     app.say(team, ben, "run it", mention);
@@ -116,7 +181,13 @@ describe.for(eachApp)("%s as a coworker", (name) => {
     expect(model.requests[1].results).toEqual(["ran\n[Exit code 0]"]);
   });
 
-  test("bound to a room, it borrows the roster and the rules for who answers, and no memory", async ({ app, team, ben, hub, model }) => {
+  test("bound to a room, it borrows the roster and the rules for who answers, and no memory", async ({
+    app,
+    team,
+    ben,
+    hub,
+    model,
+  }) => {
     await createTeam(hub.api);
     const { id: roomId } = await generalOf(hub.api);
     await hub.api.post(`/api/conversations/${roomId}/memories`, { text: "ROOM-NOTE" });
@@ -133,7 +204,15 @@ describe.for(eachApp)("%s as a coworker", (name) => {
     expect((await hub.openChat(roomId)).entries).toEqual([]);
   });
 
-  test("it has a budget and a rate limit of its own, and is not told why a provider failed", async ({ app, team, dm, ana, ben, hub, model }) => {
+  test("it has a budget and a rate limit of its own, and is not told why a provider failed", async ({
+    app,
+    team,
+    dm,
+    ana,
+    ben,
+    hub,
+    model,
+  }) => {
     model.script("ceo", [refuses(402, "No credit at billing.example.org")]);
     model.otherwise = says("Private works.");
     app.say(team, ben, "one", mention);
@@ -161,10 +240,20 @@ describe.for(eachApp)("%s as a coworker", (name) => {
     await app.until(() => app.showings(team).some(({ text }) => text === "Half"));
     app.removeBot(team, ana);
     await dock.until(() => dock.of("turn").at(-1).turn.status === "interrupted");
-    expect([await channelOf(hub.api), (await conversationsOf(hub.api, "channel"))[0].closed]).toMatchObject([{ status: "left", projects: [] }, true]);
+    expect([await channelOf(hub.api), (await conversationsOf(hub.api, "channel"))[0].closed]).toMatchObject([
+      { status: "left", projects: [] },
+      true,
+    ]);
   });
 
-  test("a stranger's channel counts only where being added is an invitation, or once an admin accepts it", async ({ app, dm, ana, ben, hub, model }) => {
+  test("a stranger's channel counts only where being added is an invitation, or once an admin accepts it", async ({
+    app,
+    dm,
+    ana,
+    ben,
+    hub,
+    model,
+  }) => {
     model.otherwise = says("Hello.");
     const theirs = app.channel("theirs", ben);
     app.say(theirs, ben, "free model?", mention);

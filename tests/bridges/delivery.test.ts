@@ -2,7 +2,8 @@ import { join } from "node:path";
 import Database from "better-sqlite3";
 import { describe, expect } from "vitest";
 import { forever, held, says } from "../support/model/replies.ts";
-import { bridgeReaches, connect, conversationsOf, eachApp, shownIn, testIn, textsIn } from "./fixtures.ts";
+import { bridgeReaches, connect, conversationsOf, shownIn, textsIn } from "./connect.ts";
+import { eachApp, testIn } from "./fixtures.ts";
 
 describe.for(eachApp)("%s loses nothing and repeats nothing", (name) => {
   const test = testIn(name);
@@ -10,7 +11,13 @@ describe.for(eachApp)("%s loses nothing and repeats nothing", (name) => {
     model.otherwise = ({ heard }) => says([`Re ${heard.match(/#\w+/g)}`]);
   };
 
-  test("a redelivered event is one message, across a restart and a dropped connection", async ({ app, dm, ana, launch, model }) => {
+  test("a redelivered event is one message, across a restart and a dropped connection", async ({
+    app,
+    dm,
+    ana,
+    launch,
+    model,
+  }) => {
     counting(model);
     const first = app.say(dm, ana, "#a");
     await shownIn(app, dm, "Re #a");
@@ -25,7 +32,14 @@ describe.for(eachApp)("%s loses nothing and repeats nothing", (name) => {
     expect([textsIn(app, dm), model.requests.length]).toEqual([["Re #a", "Re #b", "Re #c"], 3]);
   });
 
-  test("what was said while the hub was down is answered when it is back", async ({ app, dm, ana, hub, launch, model }) => {
+  test("what was said while the hub was down is answered when it is back", async ({
+    app,
+    dm,
+    ana,
+    hub,
+    launch,
+    model,
+  }) => {
     counting(model);
     const team = app.channel("launch", ana);
     app.say(dm, ana, "#a");
@@ -41,21 +55,35 @@ describe.for(eachApp)("%s loses nothing and repeats nothing", (name) => {
     expect(model.requests).toHaveLength(4);
   });
 
-  test("the outbox keeps its order through a 429 and an outage, and falls back to plain text", async ({ app, dm, ana }) => {
+  test("the outbox keeps its order through a 429 and an outage, and falls back to plain text", async ({
+    app,
+    dm,
+    ana,
+  }) => {
     app.troubles.push({ waitSeconds: 1 }, "server-error", "server-error", "markup-refused");
     for (const command of ["/status", "/tasks"]) app.say(dm, ana, command);
     await shownIn(app, dm, "no tasks");
     expect(textsIn(app, dm)).toEqual([expect.stringMatching(/^Nothing needs you/), "There are no tasks yet."]);
   });
 
-  test("a send that goes unanswered is repeated only where the app cannot say that it arrived", async ({ app, dm, ana }) => {
+  test("a send that goes unanswered is repeated only where the app cannot say that it arrived", async ({
+    app,
+    dm,
+    ana,
+  }) => {
     app.troubles.push("unanswered");
     for (const command of ["/tasks", "/stop"]) app.say(dm, ana, command);
     await shownIn(app, dm, "Nothing is being answered");
     expect(textsIn(app, dm).filter((text) => text.includes("no tasks"))).toHaveLength(name === "telegram" ? 2 : 1);
   });
 
-  test("what cannot be delivered goes nowhere else, shows in the dock, and can be retried", async ({ app, dm, ana, hub, model }) => {
+  test("what cannot be delivered goes nowhere else, shows in the dock, and can be retried", async ({
+    app,
+    dm,
+    ana,
+    hub,
+    model,
+  }) => {
     const topic = app.within(app.channel("launch", ana), "Pricing", ana);
     let answer;
     model.script("ceo", [() => new Promise((resolve) => (answer = resolve)), says(["In private."])]);
@@ -76,7 +104,11 @@ describe.for(eachApp)("%s loses nothing and repeats nothing", (name) => {
     await expect(hub.api.post(retry)).rejects.toThrow(/409/);
   });
 
-  test("within the app's own rate limits, a reply that streams for seconds still arrives whole", async ({ app, ana, model }) => {
+  test("within the app's own rate limits, a reply that streams for seconds still arrives whole", async ({
+    app,
+    ana,
+    model,
+  }) => {
     app.limitsRate = true;
     const team = app.channel("launch", ana);
     const words = Array.from({ length: 100 }, (_, index) => `word${index}`).join(" ");
@@ -155,7 +187,11 @@ describe.for(eachApp)("%s loses nothing and repeats nothing", (name) => {
       expect([await crash(), model.requests.length]).toEqual([["Re #x"], 1]);
     });
 
-    test("between sending and hearing that it was sent, which only Telegram repeats", async ({ app, hubProcess, model }) => {
+    test("between sending and hearing that it was sent, which only Telegram repeats", async ({
+      app,
+      hubProcess,
+      model,
+    }) => {
       const { say, crash, holds, dm } = await started({ app, hubProcess, model });
       app.troubles.push("hangs-after");
       say();

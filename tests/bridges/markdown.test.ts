@@ -7,11 +7,15 @@ import { literal } from "../../src/delivery/wording.ts";
 /** Shows where every block and link begins and ends. */
 const dialect = (limit) => ({
   limit,
-  format: (block) => (block.kind === "code" ? `{${block.text}}` : block.prefix + block.runs.map(({ text, href }) => (href ? `[${text}]` : text)).join("")),
+  format: (block) =>
+    block.kind === "code"
+      ? `{${block.text}}`
+      : block.prefix + block.runs.map(({ text, href }) => (href ? `[${text}]` : text)).join(""),
 });
 
 test("lists, tables, HTML, images and unsafe links become plain blocks", () => {
-  const markdown = "# Plan\n\n1. one\n   - [x] **deep**\n2. two\n\n| A | Bee |\n|---|---|\n| long | b |\n\n<b>x</b> &lt; ![chart](https://example.org/c.png) [run](javascript:alert(1))";
+  const markdown =
+    "# Plan\n\n1. one\n   - [x] **deep**\n2. two\n\n| A | Bee |\n|---|---|\n| long | b |\n\n<b>x</b> &lt; ![chart](https://example.org/c.png) [run](javascript:alert(1))";
   expect(renderParts(markdown, dialect(500))).toEqual([
     {
       formatted: "Plan\n\n1. one\n  • ☑ deep\n2. two\n\n{A    | Bee\n-----|----\nlong | b}\n\n<b>x</b> < [chart] run",
@@ -21,10 +25,18 @@ test("lists, tables, HTML, images and unsafe links become plain blocks", () => {
 });
 
 test("any reply is split within the limit, with nothing lost and no character, link or code block broken", () => {
-  const word = fc.constantFrom("word", "日本語".repeat(30), "👩‍👩‍👧‍👦".repeat(12), "[a good link](https://example.org/x)", "**bold words**");
+  const word = fc.constantFrom(
+    "word",
+    "日本語".repeat(30),
+    "👩‍👩‍👧‍👦".repeat(12),
+    "[a good link](https://example.org/x)",
+    "**bold words**",
+  );
   const block = fc.oneof(
     fc.array(word, { minLength: 1, maxLength: 30 }).map((words) => words.join(" ")),
-    fc.array(fc.constantFrom("code();", "```js", "x".repeat(150)), { minLength: 1, maxLength: 20 }).map((lines) => `\`\`\`\`\n${lines.join("\n")}\n\`\`\`\``),
+    fc
+      .array(fc.constantFrom("code();", "```js", "x".repeat(150)), { minLength: 1, maxLength: 20 })
+      .map((lines) => `\`\`\`\`\n${lines.join("\n")}\n\`\`\`\``),
   );
   const visible = (parts) => parts.map(({ formatted }) => formatted.replace(/[\s{}]/g, "")).join("");
   fc.assert(

@@ -36,7 +36,11 @@ function Setup({ bridge }: { bridge: BridgeStatus }): ReactNode {
     <>
       <div className="flex flex-col gap-3 pt-6">
         <div className="flex items-center gap-3">
-          <Link href="/settings/chat" aria-label="Back to Chat" className="-ml-1 rounded-lg p-1 text-muted hover:bg-wash">
+          <Link
+            href="/settings/chat"
+            aria-label="Back to Chat"
+            className="-ml-1 rounded-lg p-1 text-muted hover:bg-wash"
+          >
             <ChevronLeft size={17} />
           </Link>
           <h2 className="text-lg font-semibold">{label}</h2>
@@ -68,7 +72,12 @@ function Setup({ bridge }: { bridge: BridgeStatus }): ReactNode {
       <Section title="Connection" about="Tokens are checked, then kept in the vault. No agent ever sees them.">
         <Connection bridge={bridge} />
         {bot?.inviteUrl && (
-          <a href={bot.inviteUrl} target="_blank" rel="noreferrer" className="link flex w-fit items-center gap-1.5 text-sm">
+          <a
+            href={bot.inviteUrl}
+            target="_blank"
+            rel="noreferrer"
+            className="link flex w-fit items-center gap-1.5 text-sm"
+          >
             Add the bot to a server or group <ExternalLink size={13} />
           </a>
         )}
@@ -83,7 +92,10 @@ function Connection({ bridge: { app, label, state, tokens, modes } }: { bridge: 
   const save = useAction((fields: Record<string, string>) => {
     const chosen = ["assistant", "coworker"].filter((mode) => fields[mode]);
     if (chosen.length === 0) throw new Error("Turn on at least one of the two modes.");
-    return api("PUT", `/bridges/${app}`, { ...Object.fromEntries(tokens.map(({ field }) => [field, fields[field] || undefined])), modes: chosen });
+    return api("PUT", `/bridges/${app}`, {
+      ...Object.fromEntries(tokens.map(({ field }) => [field, fields[field] || undefined])),
+      modes: chosen,
+    });
   }, "bridge");
   const remove = useAction(() => api("DELETE", `/bridges/${app}`), "bridge");
   return (
@@ -95,7 +107,11 @@ function Connection({ bridge: { app, label, state, tokens, modes } }: { bridge: 
         <>
           <Actions action={save} label={isOff ? "Connect" : "Save and reconnect"} />
           {!isOff && (
-            <Button look="quiet" className="ml-auto" onClick={() => confirm(`Disconnect ${label} and forget its tokens?`) && remove.mutate()}>
+            <Button
+              look="quiet"
+              className="ml-auto"
+              onClick={() => confirm(`Disconnect ${label} and forget its tokens?`) && remove.mutate()}
+            >
               Disconnect
             </Button>
           )}
@@ -103,11 +119,29 @@ function Connection({ bridge: { app, label, state, tokens, modes } }: { bridge: 
       }
     >
       {tokens.map(({ field, label, placeholder }) => (
-        <Field key={field} label={label} name={field} type="password" autoComplete="new-password" required={isOff} placeholder={isOff ? placeholder : "Stored. Type to replace it"} />
+        <Field
+          key={field}
+          label={label}
+          name={field}
+          type="password"
+          autoComplete="new-password"
+          required={isOff}
+          placeholder={isOff ? placeholder : "Stored. Type to replace it"}
+        />
       ))}
       <div className="flex flex-col gap-2">
-        <CheckField name="assistant" label="Assistant" hint="Private chats with the CEO" defaultChecked={modes.includes("assistant")} />
-        <CheckField name="coworker" label="Coworker" hint="Mentions in channels" defaultChecked={modes.includes("coworker")} />
+        <CheckField
+          name="assistant"
+          label="Assistant"
+          hint="Private chats with the CEO"
+          defaultChecked={modes.includes("assistant")}
+        />
+        <CheckField
+          name="coworker"
+          label="Coworker"
+          hint="Mentions in channels"
+          defaultChecked={modes.includes("coworker")}
+        />
       </div>
     </Form>
   );

@@ -17,11 +17,17 @@ export function AppsSettings(): ReactNode {
         const inUse = bridges.filter(({ state }) => state !== "off");
         return (
           <>
-            <Section title="Chat apps" about="Talk to the CEO from your phone, and bring it into your team's channels. No public address is needed.">
+            <Section
+              title="Chat apps"
+              about="Talk to the CEO from your phone, and bring it into your team's channels. No public address is needed."
+            >
               <ul className="divide-y overflow-hidden rounded-lg border">
                 {bridges.map((bridge) => (
                   <li key={bridge.app}>
-                    <Link href={`/settings/chat/${bridge.app}`} className="flex items-center gap-3 px-3 py-2.5 -outline-offset-2 hover:bg-wash">
+                    <Link
+                      href={`/settings/chat/${bridge.app}`}
+                      className="flex items-center gap-3 px-3 py-2.5 -outline-offset-2 hover:bg-wash"
+                    >
                       <span className="flex-1 text-sm font-medium">{bridge.label}</span>
                       <BridgeState bridge={bridge} />
                       <ChevronRight size={14} className="shrink-0 text-muted" />

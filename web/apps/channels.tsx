@@ -14,18 +14,28 @@ import { Loaded } from "../ui/states.tsx";
 const change = (id: string, fields: ChannelChange): Promise<Channel> => api("PATCH", `/channels/${id}`, fields);
 
 function about({ status, projects, spentMicros, monthlyUsd }: Channel): string {
-  if (status === "active") return `${projects.join(", ") || "No project yet"} · ${dollars(spentMicros)} of $${monthlyUsd}`;
-  return { pending: "Nobody linked has invited the bot, so it is silent", left: "The bot was removed", refused: "Turned away" }[status];
+  if (status === "active")
+    return `${projects.join(", ") || "No project yet"} · ${dollars(spentMicros)} of $${monthlyUsd}`;
+  return {
+    pending: "Nobody linked has invited the bot, so it is silent",
+    left: "The bot was removed",
+    refused: "Turned away",
+  }[status];
 }
 
 export function Channels({ bridges }: { bridges: BridgeStatus[] }): ReactNode {
   const channels = useList<Channel>("/channels", ["channel", "project", "usage"]);
   const [editing, setEditing] = useState<Channel>();
-  const setStatus = useAction(([{ id }, status]: [Channel, ChannelChange["status"]]) => change(id, { status }), "channel");
+  const setStatus = useAction(
+    ([{ id }, status]: [Channel, ChannelChange["status"]]) => change(id, { status }),
+    "channel",
+  );
   const actions = (channel: Channel): ReactNode => (
     <>
       {channel.status === "active" && <Button onClick={() => setEditing(channel)}>Settings</Button>}
-      {(channel.status === "pending" || channel.status === "refused") && <Button onClick={() => setStatus.mutate([channel, "active"])}>Accept</Button>}
+      {(channel.status === "pending" || channel.status === "refused") && (
+        <Button onClick={() => setStatus.mutate([channel, "active"])}>Accept</Button>
+      )}
       {channel.status === "pending" && (
         <Button look="quiet" onClick={() => setStatus.mutate([channel, "refused"])}>
           Turn away
@@ -34,7 +44,10 @@ export function Channels({ bridges }: { bridges: BridgeStatus[] }): ReactNode {
     </>
   );
   return (
-    <Section title="Linked channels" about="Anyone in one can mention the bot. It sees only the projects linked to it, and spends from a budget of its own.">
+    <Section
+      title="Linked channels"
+      about="Anyone in one can mention the bot. It sees only the projects linked to it, and spends from a budget of its own."
+    >
       {setStatus.error && <Callout tone="bad">{setStatus.error.message}</Callout>}
       <Loaded query={channels}>
         {(items) =>
@@ -46,7 +59,10 @@ export function Channels({ bridges }: { bridges: BridgeStatus[] }): ReactNode {
                 <li key={channel.id} className="flex flex-wrap items-center gap-x-1.5 gap-y-2 px-3 py-2">
                   <div className="min-w-40 flex-1">
                     <p className="font-medium wrap-anywhere">
-                      {channel.title} <span className="font-normal text-muted">{bridges.find(({ app }) => app === channel.app)?.label}</span>
+                      {channel.title}{" "}
+                      <span className="font-normal text-muted">
+                        {bridges.find(({ app }) => app === channel.app)?.label}
+                      </span>
                     </p>
                     <p className="text-xs text-muted">{about(channel)}</p>
                   </div>
@@ -68,7 +84,11 @@ function ChannelDialog({ channel, onClose }: { channel: Channel; onClose(): void
   const rooms = useConversations().data?.filter(({ kind, closed }) => kind === "room" && !closed) ?? [];
   const save = useAction(async (fields: Record<string, string>) => {
     const linked = projects.map(({ key }) => key).filter((key) => fields[key]);
-    await change(id, { projects: linked, monthlyUsd: Number(fields.monthlyUsd), approvals: fields.approvals as Channel["approvals"] });
+    await change(id, {
+      projects: linked,
+      monthlyUsd: Number(fields.monthlyUsd),
+      approvals: fields.approvals as Channel["approvals"],
+    });
     for (const { topicId, roomId } of topics) {
       const chosen = fields[`room-${topicId}`] || null;
       if (chosen !== roomId) await change(id, { bind: { topicId, roomId: chosen } });
@@ -84,7 +104,11 @@ function ChannelDialog({ channel, onClose }: { channel: Channel; onClose(): void
         actions={
           <>
             <Actions action={save} onCancel={onClose} />
-            <Button look="quiet" className="ml-auto" onClick={() => confirm(`End the access of ${title}?`) && refuse.mutate(undefined, { onSuccess: onClose })}>
+            <Button
+              look="quiet"
+              className="ml-auto"
+              onClick={() => confirm(`End the access of ${title}?`) && refuse.mutate(undefined, { onSuccess: onClose })}
+            >
               End access
             </Button>
           </>
@@ -98,14 +122,33 @@ function ChannelDialog({ channel, onClose }: { channel: Channel; onClose(): void
           ))}
         </fieldset>
         <div className="grid grid-cols-2 gap-3">
-          <Field label="Budget" hint="$ a month" name="monthlyUsd" type="number" min={0} step="any" required defaultValue={channel.monthlyUsd} />
-          <SelectField label="Approvals" hint="Manual asks a project member" name="approvals" defaultValue={channel.approvals}>
+          <Field
+            label="Budget"
+            hint="$ a month"
+            name="monthlyUsd"
+            type="number"
+            min={0}
+            step="any"
+            required
+            defaultValue={channel.monthlyUsd}
+          />
+          <SelectField
+            label="Approvals"
+            hint="Manual asks a project member"
+            name="approvals"
+            defaultValue={channel.approvals}
+          >
             <option value="auto">Auto</option>
             <option value="manual">Manual</option>
           </SelectField>
         </div>
         {topics.map(({ topicId, title, roomId }) => (
-          <SelectField key={topicId} label={topicId ? `Who answers in ${title}` : "Who answers"} name={`room-${topicId}`} defaultValue={roomId ?? ""}>
+          <SelectField
+            key={topicId}
+            label={topicId ? `Who answers in ${title}` : "Who answers"}
+            name={`room-${topicId}`}
+            defaultValue={roomId ?? ""}
+          >
             <option value="">The CEO</option>
             {rooms.map((room) => (
               <option key={room.id} value={room.id}>

@@ -17,19 +17,33 @@ export function Identities({ bridges }: { bridges: BridgeStatus[] }): ReactNode 
   const identities = useList<Identity>("/identities", ["person"]).data?.filter(({ app }) => labelOf(app)) ?? [];
   const [isById, setById] = useState(false);
   // A code is on show until another account has been linked, which is when it is spent.
-  const code = useAction(async () => ({ ...(await api<LinkCode>("POST", "/identities/code")), linked: identities.length }));
-  const unlink = useAction(({ app, externalId }: Identity) => api("DELETE", `/identities/${app}/${externalId}`), "person");
+  const code = useAction(async () => ({
+    ...(await api<LinkCode>("POST", "/identities/code")),
+    linked: identities.length,
+  }));
+  const unlink = useAction(
+    ({ app, externalId }: Identity) => api("DELETE", `/identities/${app}/${externalId}`),
+    "person",
+  );
   const error = code.error ?? unlink.error;
 
   return (
-    <Section title="Allowed identities" about="Only these accounts can talk to the CEO as you. A stranger gets no reply.">
+    <Section
+      title="Allowed identities"
+      about="Only these accounts can talk to the CEO as you. A stranger gets no reply."
+    >
       {identities.length > 0 && (
         <ul aria-label="Allowed identities" className="divide-y rounded-lg border text-sm">
           {identities.map((identity) => (
             <li key={identity.app + identity.externalId} className="flex items-center gap-2 py-1 pr-1 pl-3">
               <span className="font-medium">{labelOf(identity.app)}</span>
-              <span className="flex-1 truncate text-muted">{[identity.name, identity.externalId].filter(Boolean).join(" · ")}</span>
-              <Dismiss label={`Unlink ${identity.name ?? identity.externalId}`} onClick={() => confirm("Unlink this account?") && unlink.mutate(identity)} />
+              <span className="flex-1 truncate text-muted">
+                {[identity.name, identity.externalId].filter(Boolean).join(" · ")}
+              </span>
+              <Dismiss
+                label={`Unlink ${identity.name ?? identity.externalId}`}
+                onClick={() => confirm("Unlink this account?") && unlink.mutate(identity)}
+              />
             </li>
           ))}
         </ul>
@@ -64,7 +78,13 @@ function Code({ code: { code, expiresAt }, bridges }: { code: LinkCode; bridges:
         {bridges.map(
           ({ app, label, bot }) =>
             bot?.startUrl && (
-              <a key={app} href={bot.startUrl.replace("{code}", code)} target="_blank" rel="noreferrer" className="link flex items-center gap-1.5">
+              <a
+                key={app}
+                href={bot.startUrl.replace("{code}", code)}
+                target="_blank"
+                rel="noreferrer"
+                className="link flex items-center gap-1.5"
+              >
                 Open in {label} <ExternalLink size={13} />
               </a>
             ),
@@ -78,7 +98,11 @@ function ById({ bridges, onDone }: { bridges: BridgeStatus[]; onDone(): void }):
   const [app, setApp] = useState(bridges[0]?.app);
   const link = useAction((fields: object) => api("POST", "/identities", fields), "person");
   return (
-    <Form onSubmit={(fields) => link.mutate(fields, { onSuccess: onDone })} error={link.error} actions={<Actions action={link} label="Link" onCancel={onDone} />}>
+    <Form
+      onSubmit={(fields) => link.mutate(fields, { onSuccess: onDone })}
+      error={link.error}
+      actions={<Actions action={link} label="Link" onCancel={onDone} />}
+    >
       <div className="grid gap-3 sm:grid-cols-[10rem_1fr]">
         <SelectField label="App" name="app" value={app} onChange={({ target }) => setApp(target.value)}>
           {bridges.map((bridge) => (
@@ -87,7 +111,13 @@ function ById({ bridges, onDone }: { bridges: BridgeStatus[]; onDone(): void }):
             </option>
           ))}
         </SelectField>
-        <Field label="Your id there" name="externalId" required autoComplete="off" hint={bridges.find((bridge) => bridge.app === app)?.idHint} />
+        <Field
+          label="Your id there"
+          name="externalId"
+          required
+          autoComplete="off"
+          hint={bridges.find((bridge) => bridge.app === app)?.idHint}
+        />
       </div>
     </Form>
   );

@@ -33,7 +33,7 @@ export function ApprovalCard({
   canWrite,
 }: CardProps<"approval"> & { sentence: string }): ReactNode {
   const { id, kind } = useSurroundings();
- const isMine = useMe().data?.id === card.personId || kind === "channel";
+  const isMine = useMe().data?.id === card.personId || kind === "channel";
   const { choose } = useApprovalChoice(id, kind === "run");
   const [isWarning, setWarning] = useState(false);
   const decide = (decision: Decision): void => answer.mutate({ decision });

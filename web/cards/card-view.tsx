@@ -10,8 +10,8 @@ import { QuestionCard } from "./question-card.tsx";
 /** `settled` is the later entry that says what became of the card. */
 export const CardView = memo(({ entry: { card, text }, settled }: { entry: Entry; settled?: Entry }) => {
   const { id, kind, focus, ...surroundings } = useSurroundings();
- // A channel takes no messages from here, but its open cards can be answered.
- const canWrite = surroundings.canWrite || (kind === "channel" && !settled);
+  // A channel takes no messages from here, but its open cards can be answered.
+  const canWrite = surroundings.canWrite || (kind === "channel" && !settled);
   const answer = useAction((body: CardAnswer) =>
     api("POST", `/conversations/${id}/cards/${card?.id}`, body).then(focus),
   );

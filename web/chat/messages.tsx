@@ -88,12 +88,12 @@ function Incoming({ entry }: { entry: Entry }): ReactNode {
         <Byline name={author.name} at={entry.createdAt} />
         <div className="group flex gap-1 pl-9.5">
           <div className="flex min-w-0 flex-1 flex-col gap-1.5">
-{entry.context && (
-<details className="text-sm text-muted">
-<summary className="w-fit rounded-sm text-xs hover:text-ink">What was said before this</summary>
-<p className="mt-1 border-l pl-3 whitespace-pre-wrap wrap-anywhere">{entry.context}</p>
-</details>
-)}
+            {entry.context && (
+              <details className="text-sm text-muted">
+                <summary className="w-fit rounded-sm text-xs hover:text-ink">What was said before this</summary>
+                <p className="mt-1 border-l pl-3 whitespace-pre-wrap wrap-anywhere">{entry.context}</p>
+              </details>
+            )}
             <p className="whitespace-pre-wrap wrap-anywhere">{text}</p>
             <AttachmentList files={attachments} />
           </div>

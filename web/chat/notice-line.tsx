@@ -1,21 +1,20 @@
 import { RotateCw } from "lucide-react";
-import { api } from "../api/client.ts";
-import { useAction } from "../api/queries.ts";
-import { Button } from "../ui/button.tsx";
-import { useSurroundings } from "./conversation-context.ts";
 import type { ReactNode } from "react";
 import { Link } from "wouter";
 import type { Notice } from "../../src/protocol/chat.ts";
+import { api } from "../api/client.ts";
+import { useAction } from "../api/queries.ts";
+import { Button } from "../ui/button.tsx";
 import { Callout } from "../ui/callout.tsx";
 import { WithSettingsLinks } from "../ui/settings-links.tsx";
+import { useSurroundings } from "./conversation-context.ts";
 
 export function NoticeLine({ text, notice }: { text: string; notice: Notice }): ReactNode {
   if (notice.level !== "error" && !notice.taskKey && notice.code !== "unreadable")
     return <p className="text-sm text-muted">{text}</p>;
   return (
     <Callout tone={notice.level === "error" ? "bad" : "warn"}>
-      <WithSettingsLinks text={text} />{" "}
-      {notice.deliveryId && <Retry deliveryId={notice.deliveryId} />}
+      <WithSettingsLinks text={text} /> {notice.deliveryId && <Retry deliveryId={notice.deliveryId} />}
       {notice.taskKey && (
         <Link href={`/tasks/${notice.taskKey}`} className="link">
           Open {notice.taskKey}

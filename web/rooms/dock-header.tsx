@@ -1,7 +1,7 @@
-import { api } from "../api/client.ts";
 import { Archive, Plus, Settings2, X } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import type { Conversation } from "../../src/protocol/chat.ts";
+import { api } from "../api/client.ts";
 import { useAction, useProjects } from "../api/queries.ts";
 import { QueueCount } from "../chat/queue-count.tsx";
 import { usePlace } from "../shell/use-place.ts";
@@ -27,9 +27,17 @@ export function DockHeader({ shown, onClose }: { shown?: Conversation; onClose()
       {shown?.kind === "room" && !shown.closed && (
         <IconButton icon={Settings2} label="Room settings" onClick={() => setDialog("settings")} />
       )}
-{(shown?.kind === "app" || shown?.kind === "channel") && !shown.closed && (
-<IconButton icon={Archive} label="End this conversation" busy={end.isPending} onClick={() => confirm(`End this conversation for good? The next message from ${shown.app} starts a new one.`) && end.mutate()} />
-)}
+      {(shown?.kind === "app" || shown?.kind === "channel") && !shown.closed && (
+        <IconButton
+          icon={Archive}
+          label="End this conversation"
+          busy={end.isPending}
+          onClick={() =>
+            confirm(`End this conversation for good? The next message from ${shown.app} starts a new one.`) &&
+            end.mutate()
+          }
+        />
+      )}
       <IconButton icon={X} label="Close the chat" onClick={onClose} />
       {dialog === "new" && current && <RoomDialog project={current} onClose={dismiss} />}
       {dialog === "settings" && own && <RoomDialog project={own} room={shown} onClose={dismiss} />}

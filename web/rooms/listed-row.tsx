@@ -45,7 +45,7 @@ export function ListedRow({
         <span className={`truncate text-sm leading-4.5 ${unread > 0 ? "font-semibold" : "font-medium"}`}>
           {title}
           {kind === "channel" && <span className="font-normal text-muted"> · {conversation?.app}</span>}
-{withProject && project !== "HQ" && <span className="font-normal text-muted"> · {project}</span>}
+          {withProject && project !== "HQ" && <span className="font-normal text-muted"> · {project}</span>}
         </span>
         <span className={`truncate text-xs leading-4 ${unread > 0 ? "" : "text-muted"}`}>
           {preview ? speaker + preview.text : about}

@@ -64,7 +64,9 @@ export function RoomSwitcher({ shown, project }: { shown?: Conversation; project
     <>
       <RoomMark title={title} kind={shown?.kind} />
       <span className="truncate text-sm font-semibold">{title}</span>
-      <span className="shrink-0 text-xs text-muted">{shown?.kind === "channel" ? shown.app : shown?.project !== "HQ" && shown?.project}</span>
+      <span className="shrink-0 text-xs text-muted">
+        {shown?.kind === "channel" ? shown.app : shown?.project !== "HQ" && shown?.project}
+      </span>
       <span className="sr-only">Switch room</span>
       <ChevronDown size={14} className="shrink-0 text-muted" />
     </>

@@ -1,10 +1,10 @@
-import { nameOf } from "../ui/format.ts";
 import type { ReactNode } from "react";
 import type { Conversation } from "../../src/protocol/chat.ts";
 import { engineFacts } from "../../src/protocol/engines.ts";
 import { isCeoStream } from "../api/conversations.ts";
 import { useProviders, useSandbox } from "../api/queries.ts";
 import { ConversationView } from "../chat/conversation-view.tsx";
+import { nameOf } from "../ui/format.ts";
 import { Loaded } from "../ui/states.tsx";
 import { useTitle } from "../ui/use-title.ts";
 import { ceoTarget, type Target, useDockCoversPage } from "./dock-state.ts";
@@ -12,7 +12,8 @@ import { useTarget } from "./use-target.ts";
 import { Welcome } from "./welcome.tsx";
 
 function promptOf(conversation: Conversation): string {
-  if (conversation.kind === "app") return `Message ${conversation.agent === "ceo" ? "the CEO" : nameOf(conversation.agent ?? "")}`;
+  if (conversation.kind === "app")
+    return `Message ${conversation.agent === "ceo" ? "the CEO" : nameOf(conversation.agent ?? "")}`;
   return `Message ${isCeoStream(conversation) ? "the CEO" : conversation.title}`;
 }
 

@@ -1,10 +1,10 @@
-import { AppsSettings } from "../apps/apps-settings.tsx";
 import { Trash2 } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import type { Approvals } from "../../src/protocol/cards.ts";
 import { hiddenKey } from "../../src/protocol/keys.ts";
 import { api } from "../api/client.ts";
 import { useAction, useApprovals, useList } from "../api/queries.ts";
+import { AppsSettings } from "../apps/apps-settings.tsx";
 import { AutoWarning } from "../cards/auto-warning.tsx";
 import { setBrowserApprovals } from "../cards/browser-approvals.ts";
 import { IconButton } from "../ui/button.tsx";
@@ -26,7 +26,7 @@ const expiries: [number, string][] = [
 export function ChatSettings(): ReactNode {
   return (
     <>
-<AppsSettings />
+      <AppsSettings />
       <Section
         title="Approvals"
         about="Whether agents in chat ask before they run a command, file a task or save a memory. A conversation can have its own choice, under its message box."

@@ -1,6 +1,6 @@
-import { AppPage } from "../apps/app-page.tsx";
 import type { ReactNode } from "react";
 import { useSandbox } from "../api/queries.ts";
+import { AppPage } from "../apps/app-page.tsx";
 import { EnginePicker } from "../setup/engine-picker.tsx";
 import { Loaded } from "../ui/states.tsx";
 import { Tabs } from "../ui/tabs.tsx";
