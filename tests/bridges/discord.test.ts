@@ -336,7 +336,9 @@ test("a press gets its line privately, also when stale, slow or failed", async (
   press.mockResolvedValueOnce("Too *late*").mockRejectedValueOnce(new Error("Broken"));
   expect(await app.press(card, ana, "Yes")).toBe("Too *late*");
   expect(await app.press(card, ana, "Yes")).toContain("Press it again");
-  press.mockImplementationOnce(() => app.until(() => [...app.world.interactions.values()][3].isAnswered && "Slow"));
+  press.mockImplementationOnce(() =>
+    app.until(() => [...app.world.interactions.values()][3].isAnswered).then(() => "Slow"),
+  );
   expect(await app.press(card, ana, "Yes")).toBe("Slow");
 });
 
