@@ -1,10 +1,18 @@
 import { decodeHTMLStrict } from "entities";
-import { Lexer, type MarkedToken, type Token, type Tokens } from "marked";
+import { Lexer, type MarkedToken, type Token, Tokenizer, type Tokens } from "marked";
 
 // Markdown as a flat list of blocks of styled text. No chat app nests much, and a flat list can be cut anywhere.
 
-/** `text` is literal. `href` is always a well-formed http, https or mailto address. */
-export type Run = { text: string; bold?: true; italic?: true; strike?: true; code?: true; href?: string };
+/** `text` is literal. `href` is always a well-formed http, https or mailto address. No Markdown makes a run `tappable`. */
+export type Run = {
+  text: string;
+  bold?: true;
+  italic?: true;
+  strike?: true;
+  code?: true;
+  href?: string;
+  tappable?: true;
+};
 
 /** `prefix` is a list item's indent and marker. A `tight` block follows the one before with no empty line. */
 export type TextBlock = { kind: "text"; runs: Run[]; prefix: string; heading?: true; quote?: true; tight?: true };
@@ -131,10 +139,19 @@ function toBlocks(tokens: Token[], nesting: Nesting): Block[] {
   });
 }
 
+/** A line that begins like HTML, as `<!channel>` does, would otherwise switch off the Markdown after it. */
+class WithoutHtmlBlocks extends Tokenizer {
+  override html(): undefined {
+    return undefined;
+  }
+}
+
 /** HTML stays text, an image becomes a link, and a link to anything but the web or mail becomes its words. */
 export function parseMarkdown(markdown: string): Block[] {
   try {
-    return toBlocks(Lexer.lex(markdown, { gfm: true, breaks: true }), { indent: "" });
+    return toBlocks(Lexer.lex(markdown, { gfm: true, breaks: true, tokenizer: new WithoutHtmlBlocks() }), {
+      indent: "",
+    });
   } catch {
     // Nesting deep enough to exhaust the stack.
     return [{ kind: "text", runs: [{ text: markdown }], prefix: "" }];

@@ -1,4 +1,4 @@
-import type { Part } from "../../src/protocol/bridge.ts";
+import { commands, type Part } from "../../src/protocol/bridge.ts";
 import { type Block, parseMarkdown, plainOf, type Run } from "./blocks.ts";
 
 /** How one app writes a block, and how much one of its messages holds. */
@@ -6,6 +6,8 @@ export type Dialect = {
   format(block: Block): string;
   /** Makes plain text safe to send, if it is not so already. */
   escapePlain?(text: string): string;
+  /** One of the bot's commands as people use it there. By default, `/name` as code. */
+  command?(name: string): Run;
   limit: number;
   /** The length of formatted text as the app counts it. By default, that of the string. */
   measure?(formatted: string): number;
@@ -76,13 +78,20 @@ function* piecesOf(whole: Block, dialect: Dialect): Generator<Block> {
   }
 }
 
+function withCommands(block: Block, { command }: Dialect): Block {
+  if (block.kind === "code" || !command) return block;
+  const isCommand = ({ code, text }: Run): boolean =>
+    Boolean(code) && text[0] === "/" && Object.hasOwn(commands, text.slice(1));
+  return { ...block, runs: block.runs.map((run) => (isCommand(run) ? command(run.text.slice(1)) : run)) };
+}
+
 /** Parses Markdown once, and packs its blocks into as few of an app's messages as hold them. */
-export function renderParts(markdown: string, dialect: Dialect): Part[] {
+export function renderParts(markdown: string, dialect: Dialect, { isOwn } = { isOwn: false }): Part[] {
   const parts: Part[] = [];
   let used = 0;
   for (const whole of parseMarkdown(markdown)) {
     let isFirst = true;
-    for (const block of piecesOf(whole, dialect)) {
+    for (const block of piecesOf(isOwn ? withCommands(whole, dialect) : whole, dialect)) {
       const part = toPart(block, dialect);
       if (!part.plain.trim()) continue;
       const [last, size, gap] = [parts.at(-1), sizeOf(part, dialect), block.tight ? "\n" : "\n\n"];

@@ -13,7 +13,7 @@ import { keepConnected } from "./connection.ts";
 import { dialect } from "./dialect.ts";
 import { Directory } from "./directory.ts";
 import { download } from "./download.ts";
-import { inPlainWords } from "./failures.ts";
+import { codeOf, inPlainWords, toFailure } from "./failures.ts";
 import { saidBefore } from "./history.ts";
 import type { Workspace } from "./inbound.ts";
 import { findSent, Reactions, toMessage } from "./outbound.ts";
@@ -29,6 +29,7 @@ export function createBridge(credentials: Credentials): Bridge {
   const uploadClient = createClient(credentials, 300_000);
   const [directory, threads, reactions] = [new Directory(quickClient), new Threads(client), new Reactions(client)];
   let workspace: Workspace | undefined;
+  let isRunning = false;
 
   async function signIn(): Promise<Workspace> {
     // Swapped tokens would otherwise get a puzzling answer, or none.
@@ -41,7 +42,13 @@ export function createBridge(credentials: Credentials): Bridge {
   }
 
   async function identify(): Promise<Bot> {
-    return { name: (await signIn()).self.name };
+    const { name } = (await signIn()).self;
+    // Asking for a socket is the only check of the other token. Slack allows few, and a running bridge has just had one.
+    if (!isRunning) {
+      const sockets = createClient({ ...credentials, botToken: credentials.appToken ?? "" }, 15_000);
+      await inPlainWords(sockets.apps.connections.open(), "app-level token");
+    }
+    return { name };
   }
 
   async function send(address: Address, content: Content, { key, mayHaveBeenSent }: Attempt): Promise<string> {
@@ -58,9 +65,12 @@ export function createBridge(credentials: Credentials): Bridge {
   }
 
   return {
-    run: (host, signal) => keepConnected({ credentials, client, quickClient, signIn }, host, signal),
+    run(host, signal) {
+      isRunning = true;
+      return keepConnected({ credentials, client, quickClient, signIn }, host, signal);
+    },
     identify: () => inPlainWords(identify()),
-    render: (markdown) => renderParts(markdown, dialect),
+    render: (markdown, source) => renderParts(markdown, dialect, source),
     send: (address, content, attempt) => inPlainWords(send(address, content, attempt)),
     async edit({ chatId }, ts, content) {
       await inPlainWords(client.chat.update({ channel: chatId, ts, ...toMessage(content) }));
@@ -69,7 +79,11 @@ export function createBridge(credentials: Credentials): Bridge {
       if (data.length === 0) throw new BridgeFailure("final", "Slack does not take an empty file.");
       const { chatId: channel_id, threadId: thread_ts } = address;
       const file = { channel_id, filename: name, file: Buffer.from(data.buffer, data.byteOffset, data.length) };
-      await inPlainWords(uploadClient.filesUploadV2(thread_ts ? { ...file, thread_ts } : file));
+      await uploadClient.filesUploadV2(thread_ts ? { ...file, thread_ts } : file).catch((error: unknown) => {
+        const failure = toFailure(error);
+        // Text needs no such scope, and must not wait behind a file until it is granted.
+        throw codeOf(error) === "missing_scope" ? new BridgeFailure("final", failure.message) : failure;
+      });
       reactions.clear(address);
     },
     // Slack takes more, but the SDK holds an upload in memory several times over.

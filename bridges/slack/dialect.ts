@@ -79,5 +79,7 @@ function format(block: Block): string {
   return lines.map((line) => (block.quote ? "> " : "") + escapeLine(line)).join("\n");
 }
 
+const command = (name: string): Run => ({ text: `/cadre ${name}`, code: true });
+
 /** Plain text needs no escaping, since it is sent as rich text, where every character is literal. */
-export const dialect: Dialect = { format, limit: 12_000 };
+export const dialect: Dialect = { format, command, limit: 12_000 };

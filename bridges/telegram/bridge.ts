@@ -87,7 +87,7 @@ export function createBridge(credentials: Credentials): Bridge {
         return { name: `@${username}`, startUrl: `${url}?start={code}`, inviteUrl: `${url}?startgroup` };
       }),
 
-    render: (markdown) => renderParts(markdown, dialect),
+    render: (markdown, source) => renderParts(markdown, dialect, source),
 
     send: (address, content) =>
       callAt(address, async (target) =>

@@ -25,6 +25,7 @@ const styled = (text: string, { bold, italic, strike }: Run): string =>
 function formatRun(run: Run): string {
   if (run.href)
     return `<a href="${escapeHtml(run.href).replaceAll('"', "&quot;")}">${styled(breakMentions(run.text), run)}</a>`;
+  if (run.tappable) return escapeHtml(run.text);
   if (run.code) return wrap("code", escapeHtml(run.text));
   return run.text
     .split(liveWord)
@@ -56,4 +57,6 @@ function measure(html: string): number {
   return Math.max(visible, (entities / mostEntities) * limit, (Buffer.byteLength(html) / mostMarkupBytes) * limit);
 }
 
-export const dialect: Dialect = { format, escapePlain: breakMentions, limit, measure };
+const command = (name: string): Run => ({ text: `/${name}`, tappable: true });
+
+export const dialect: Dialect = { format, command, escapePlain: breakMentions, limit, measure };

@@ -49,6 +49,9 @@ function fromMessage(message: Message, me: UserFromGetMe): Inbound | undefined {
   // Every plain message in a topic comes as a reply to the topic's root.
   const repliedTo = parent?.forum_topic_created ? undefined : parent;
   const isForMe = aimedAt ? aimedAt === "this bot" : repliedTo?.from?.id === me.id;
+  // In a group the bot has not been given a file that is only being pointed at.
+  const pointedAt = aimedAt === "this bot" && chat.type !== "private" && repliedTo ? fileIn(repliedTo) : undefined;
+  const files = [file, pointedAt].filter((one) => one !== undefined);
   return {
     id: `${me.id}:message:${chat.id}:${message.message_id}`,
     type: "message",
@@ -65,7 +68,7 @@ function fromMessage(message: Message, me: UserFromGetMe): Inbound | undefined {
     isAddressed: chat.type === "private" || isForMe,
     sentAt: message.date * 1000,
     replyToId: repliedTo?.message_id.toString(),
-    files: file && [file],
+    files: files.length > 0 ? files : undefined,
     albumId: message.media_group_id,
     unsupported,
   };

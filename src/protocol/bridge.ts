@@ -124,8 +124,11 @@ export type Bridge = {
   /** Asks the app who the token belongs to. */
   identify(): Promise<Bot>;
 
-  /** A model's Markdown as messages that can ping nobody, forge nothing and load no preview. */
-  render(markdown: string): Part[];
+  /**
+   * A model's Markdown as messages that can ping nobody, forge nothing and load no preview.
+   * In words that are Cadre's own, a command in a code span is shown the way that the app takes it.
+   */
+  render(markdown: string, source?: { isOwn: boolean }): Part[];
   /** Returns the new message's id. */
   send(address: Address, content: Content, attempt: Attempt): Promise<string>;
   /** An edit that changes nothing succeeds. */

@@ -24,6 +24,17 @@ test("lists, tables, HTML, images and unsafe links become plain blocks", () => {
   ]);
 });
 
+test.each(["<!channel>", "<div>", "<!-- note", "<script>"])(
+  "Markdown still holds after a line that begins %s",
+  (start) => {
+    const runs = parseMarkdown(`${start} **ship** it\n\n**today**`).flatMap((block) => block.runs);
+    expect([runs[0].text.trim(), runs.filter(({ bold }) => bold).map(({ text }) => text)]).toEqual([
+      start,
+      ["ship", "today"],
+    ]);
+  },
+);
+
 test("any reply is split within the limit, with nothing lost and no character, link or code block broken", () => {
   const word = fc.constantFrom(
     "word",

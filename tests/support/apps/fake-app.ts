@@ -67,7 +67,7 @@ export type FakeApp = {
   /** Uses the app's native command. */
   command(place: Place, user: User, name: string): void;
   editMessage(place: Place, messageId: string, text: string): void;
-  /** Does nothing in an app that tells bots of no deletions. */
+  /** A person's message or the bot's. Not every app tells bots of it. */
   deleteMessage(place: Place, messageId: string): void;
   /** Resolves when the press has been answered, with what the presser alone was told, if anything. A stale button can be pressed too. */
   press(message: Shown, user: User, label: string): Promise<string | undefined>;

@@ -42,7 +42,7 @@ export async function startTelegram(): Promise<FakeTelegram> {
 
   const doings = {
     ...createPeople(world),
-    deleteMessage() {},
+    deleteMessage: (_place, id) => void world.posted.delete(id),
     block(place, blocked = true) {
       world.blocked[blocked ? "add" : "delete"](keyOf(place));
     },

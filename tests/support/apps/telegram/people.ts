@@ -9,6 +9,8 @@ type Doings = "user" | "dm" | "channel" | "within" | "say" | "command" | "editMe
 export type People = Pick<FakeApp, Doings | "redeliver" | "isAcknowledged"> & {
   /** Sends a message with exactly these fields on top of the usual ones. */
   sayRaw(place: Place, user: User, fields: Json): string;
+  /** A photo in each of its sizes, the smallest first. */
+  sayPhoto(place: Place, user: User, caption: string, sizes: Uint8Array[]): string;
   /** Makes a group a supergroup, which has a new id. */
   upgrade(group: Place, by: User): Place;
   /** Presses Stop under a draft. */
@@ -71,7 +73,8 @@ export function createPeople(world: World): People {
     const { chat } = roomAt(place);
     if (how.replyTo) {
       const id = Number(how.replyTo.id);
-      common.reply_to_message = { message_id: id, from: bot, chat, date: nowSeconds(), text: how.replyTo.text };
+      const ofBot = { message_id: id, from: bot, chat, date: nowSeconds(), text: how.replyTo.text };
+      common.reply_to_message = said.get(how.replyTo.id)?.message ?? ofBot;
       if (chat.type === "supergroup" && !place.topicId) common.message_thread_id = id;
     }
     if (how.sticker) return sayRaw(place, user, { ...common, sticker: { ...store(new Uint8Array(1)), emoji: "👍" } });
@@ -101,6 +104,8 @@ export function createPeople(world: World): People {
   return {
     say,
     sayRaw,
+    sayPhoto: (place, user, caption, sizes) =>
+      sayRaw(place, user, { photo: sizes.map((data) => store(data)), ...wordsOf(caption, true) }),
     user: (name) => ({ id: String(5_000_000_000 + world.nextId()), name }),
     dm: ({ id, name }) => open({ id: Number(id), type: "private", first_name: name }),
     channel(title, by) {

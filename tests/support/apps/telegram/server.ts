@@ -26,7 +26,7 @@ export async function serve(world: World): Promise<{ apiUrl: string; stop(): Pro
       if (!given) throw new Refusal(404, "Not Found");
       world.calls.push({ method: name, params });
       if (given !== token || world.isRevoked) throw new Refusal(401, "Unauthorized");
-      if (isFile) return serveFile(name.replace("documents/", ""), response);
+      if (isFile) return await world.downloadsWaitFor.then(() => serveFile(name.replace("documents/", ""), response));
 
       const staged = world.refusals.findIndex(({ method }) => method === name);
       if (staged >= 0) throw world.refusals.splice(staged, 1)[0]?.refusal;

@@ -33,6 +33,7 @@ export class World {
   hasPrivacyMode = false;
   hasWebhook = false;
   breaksDownloads = false;
+  downloadsWaitFor: Promise<unknown> = Promise.resolve();
   /** Every request so far. */
   readonly calls: { method: string; params: Json }[] = [];
   /** Methods that answer 404. */
