@@ -58,13 +58,8 @@ export async function createLinkCode(store: Store, { id: personId }: Actor): Pro
   return { code, expiresAt: fields.expiresAt.toISOString() };
 }
 
-/** Links the account if the text is a good code, which is then spent. */
-export async function redeemLinkCode(
-  tx: Tx,
-  text: string,
-  account: NewIdentity,
-  name: string,
-): Promise<Actor | undefined> {
+/** If the text is a good code, uses it up and says whose it was. */
+export async function spendLinkCode(tx: Tx, text: string): Promise<Actor | undefined> {
   const code = codeMessage.exec(text.trim())?.[1]?.toUpperCase();
   const row =
     code &&
@@ -74,6 +69,17 @@ export async function redeemLinkCode(
     }));
   if (!row) return undefined;
   await tx.db.linkCode.delete({ where: { personId: row.personId } });
-  await link(tx, row.personId, account, name);
   return row.person;
+}
+
+/** Links the account if the text is a good code, which is then spent. */
+export async function redeemLinkCode(
+  tx: Tx,
+  text: string,
+  account: NewIdentity,
+  name: string,
+): Promise<Actor | undefined> {
+  const person = await spendLinkCode(tx, text);
+  if (person) await link(tx, person.id, account, name);
+  return person;
 }

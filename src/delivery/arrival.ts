@@ -15,6 +15,11 @@ export type Arrival = { line: Line; rows: Inbox[]; spot: Spot; message: Stored; 
 export const authorIn = ({ id, name, role }: Actor, sender: Sender): Author =>
   role === "channel" ? { kind: "guest", name: sender.name } : { kind: "person", name, id };
 
+export async function hasChanged(tx: Tx, { rows }: Arrival): Promise<boolean> {
+  const OR = rows.map(({ key, chatId, payload }) => ({ key, chatId, payload }));
+  return (await tx.db.inbox.count({ where: { OR } })) < rows.length;
+}
+
 /** Marks it as dealt with, in the same write as whatever came of it. `reply` is Cadre's own answer, with no model. */
 export async function finish(
   tx: Tx,

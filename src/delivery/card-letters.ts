@@ -3,7 +3,7 @@ import type { Card, Question } from "../protocol/cards.ts";
 import { spelt } from "../protocol/spelt.ts";
 import type { Card as CardRow } from "../store/generated/client.ts";
 import type { Db, Tx } from "../store/store.ts";
-import { type Letter, type Offer, revise } from "./outbox.ts";
+import { type Letter, type Offer, revise, withButtons } from "./outbox.ts";
 import { fenced, literal, paragraphs } from "./wording.ts";
 
 export type Answers = (string | null)[];
@@ -81,7 +81,7 @@ export async function cardLetter(db: Db, row: CardRow, answers: Answers = []): P
 /** Brings the apps' copies of a card, or of every card, into line with what has become of it on any surface. */
 export async function syncCards(tx: Tx, cardId?: string): Promise<void> {
   for (const row of await tx.db.outbox.findMany({
-    where: { cardId: cardId ?? { not: null }, buttons: { not: null } },
+    where: { cardId: cardId ?? { not: null }, ...withButtons },
   })) {
     const card = await tx.db.card.findUnique({ where: { id: row.cardId ?? "" } });
     if (!card || card.status === "open") continue;

@@ -63,33 +63,3 @@ export async function leaveChannel(tx: Tx, app: string, chatId: string): Promise
   if (channel && channel.status !== "refused") await endAccess(tx, channel, "left");
   return channel !== null;
 }
-
-/** The app has given a chat a new id. Its first message under that id may have come before the news. */
-export async function moveChannel(tx: Tx, app: string, chatId: string, toChatId: string): Promise<boolean> {
-  const [where, data] = [{ app, chatId }, { chatId: toChatId }];
-  if (!(await tx.db.channel.findUnique({ where: { app_chatId: where } }))) return false;
-  const twin = await tx.db.channel.findUnique({ where: { app_chatId: { app, ...data } } });
-  if (twin) {
-    await closeConversations(tx, { actorId: twin.id });
-    await tx.db.inbox.updateMany({ where: { app, ...data, actorId: twin.id }, data: { actorId: null } });
-    await tx.db.channel.delete({ where: { id: twin.id } });
-  }
-  const { id: actorId } = await tx.db.channel.update({ where: { app_chatId: where }, data });
-  await tx.db.inbox.updateMany({
-    where: { app, chatId: { in: [chatId, toChatId] }, status: "pending" },
-    data: { actorId },
-  });
-  await tx.db.inbox.updateMany({ where, data });
-  await tx.db.place.updateMany({ where, data });
-  // The messages that it had are not in the new chat, so there is nothing to edit.
-  await tx.db.outbox.updateMany({ where, data: { ...data, messageIds: "[]" } });
-  for (const spot of await tx.db.outbox.groupBy({
-    by: ["app", "chatId", "topicId", "threadId"],
-    where: { status: "pending", app, ...data },
-  })) {
-    tx.emit({ type: "outbox.changed", spot });
-  }
-  tx.emit({ type: "inbox.changed", app, ...data });
-  announceChannels(tx);
-  return true;
-}

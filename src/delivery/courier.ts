@@ -5,7 +5,7 @@ import { limits } from "../protocol/limits.ts";
 import type { Outbox } from "../store/generated/client.ts";
 import { unlessAborted } from "../store/patience.ts";
 import type { Line } from "./line.ts";
-import { buttonsOf, giveUp } from "./outbox.ts";
+import { buttonsOf, giveUp, isRetouch } from "./outbox.ts";
 import { type Spot, toAddress } from "./places.ts";
 
 /** Something that is shown between final messages, and may be skipped. */
@@ -16,6 +16,10 @@ export type Interlude = {
 };
 
 const longestWaitMs = 60_000;
+
+function fileIsGone(): never {
+  throw new BridgeFailure("final", "Cadre no longer has that file.");
+}
 
 /** Tries in the app's markup, and as plain text if that is refused. */
 export async function withFallback<T>(content: Content, put: (content: Content) => Promise<T>): Promise<T> {
@@ -32,8 +36,6 @@ export class Courier {
   readonly interludes = new Set<Interlude>();
   readonly #line: Line;
   readonly #spot: Spot;
-  /** Rows whose last send may have arrived unanswered. */
-  readonly unsure = new Set<string>();
   #notBefore = 0;
   #failures = 0;
   #hasMail = true;
@@ -51,12 +53,13 @@ export class Courier {
 
   /** `onIdle` is called in the same tick as the decision to stop, so that no waking is missed. */
   async run(onIdle: () => void): Promise<void> {
-    const { signal, log } = this.#line;
+    const { signal, log, pauses } = this.#line;
     const wake = (): void => this.wake(false);
     signal.addEventListener("abort", wake);
     while (!signal.aborted && (this.#hasMail || this.interludes.size > 0)) {
       const [next] = [...this.interludes].sort((a, b) => a.dueAt() - b.dueAt());
-      const waitMs = Math.max(this.#notBefore, this.#hasMail ? 0 : (next?.dueAt() ?? 0)) - performance.now();
+      const dueAt = this.#hasMail ? this.#notBefore : (next?.dueAt() ?? 0);
+      const waitMs = Math.max(dueAt - performance.now(), this.#line.pauseLeftMs(this.#spot));
       if (waitMs > 0) {
         this.#nap = new AbortController();
         await sleep(Math.min(waitMs, longestWaitMs), undefined, this.#nap).catch(() => {});
@@ -66,8 +69,8 @@ export class Courier {
         if (signal.aborted) return;
         if (!(error instanceof BridgeFailure)) log.error({ err: error }, "could not deliver to a chat app");
         // A preview that fails holds nothing up, unless the app has asked for a pause.
-        if (this.#hasMail || error.waitMs)
-          this.#notBefore = performance.now() + (error.waitMs ?? this.#line.backOffMs(this.#failures++));
+        if (error.waitMs) pauses.set(this.#spot.chatId, performance.now() + error.waitMs);
+        else if (this.#hasMail) this.#notBefore = performance.now() + this.#line.backOffMs(this.#failures++);
       });
     }
     signal.removeEventListener("abort", wake);
@@ -75,7 +78,7 @@ export class Courier {
   }
 
   async #deliverNext(): Promise<void> {
-    const { store, app } = this.#line;
+    const { store } = this.#line;
     this.#hasMail = false;
     try {
       const row = await store.read.outbox.findFirst({
@@ -84,14 +87,7 @@ export class Courier {
       });
       if (!row) return;
       this.#hasMail = true;
-      await this.#deliver(row).catch(async (error) => {
-        if (!(error instanceof BridgeFailure)) throw error;
-        this.#line.noteError(error.message);
-        if (!error.wasRefused) this.unsure.add(row.id);
-        const mayPass = error.kind === "passing" || error.kind === "account";
-        if (mayPass && Date.now() < row.dueAt.getTime() + limits.delivery.deadlineMs) throw error;
-        await store.write((tx) => giveUp(tx, row, app.label, error.message));
-      });
+      await this.#deliver(row).catch((error) => this.#giveUpOrThrow(row, error));
       this.#failures = 0;
     } catch (error) {
       this.#hasMail = true;
@@ -99,22 +95,39 @@ export class Courier {
     }
   }
 
+  /** The app's troubles are waited out until the deadline. One of Cadre's own gets a few tries, since it will not heal. */
+  async #giveUpOrThrow(row: Outbox, error: unknown): Promise<void> {
+    const { store, app, signal, unsure } = this.#line;
+    const failure = error instanceof BridgeFailure ? error : undefined;
+    if (!failure?.wasRefused) unsure.add(row.id);
+    if (failure) this.#line.noteError(failure.message);
+    const mayPass = failure
+      ? (failure.kind === "passing" || failure.kind === "account") &&
+        Date.now() < row.dueAt.getTime() + limits.delivery.deadlineMs
+      : signal.aborted || this.#failures < limits.recovery.tries;
+    if (mayPass) throw error;
+    const reason = failure?.message ?? "Something went wrong inside Cadre. The hub's log has the cause.";
+    await store.write((tx) => giveUp(tx, row, app.label, reason));
+  }
+
   async #deliver(row: Outbox): Promise<void> {
-    const { store, bridge, signal, startedAt } = this.#line;
+    const { store, bridge, signal, startedAt, unsure } = this.#line;
     if (!(await this.#line.mayDeliver(row))) throw new BridgeFailure("final", "The bot no longer talks in that chat.");
     const { id, version } = row;
     const address = toAddress(row);
     // Whatever was under way when the hub last stopped may have arrived.
-    const mayHaveBeenSent = this.unsure.has(id) || row.createdAt < startedAt;
+    const mayHaveBeenSent = unsure.has(id) || row.createdAt < startedAt;
     const messageIds: string[] = JSON.parse(row.messageIds);
-    const progress = (sentParts: number, isLast: boolean): Promise<void> =>
-      store.write(async ({ db }) => {
+    const progress = async (sentParts: number, isLast: boolean): Promise<void> => {
+      await store.write(async ({ db }) => {
         await db.outbox.updateMany({ where: { id }, data: { messageIds: JSON.stringify(messageIds) } });
         await db.outbox.updateMany({
           where: { id, version },
           data: { sentParts, status: isLast ? "sent" : undefined },
         });
       });
+      if (isLast) unsure.delete(id);
+    };
 
     if (row.fileId) {
       await unlessAborted(
@@ -123,9 +136,9 @@ export class Courier {
       );
       return progress(1, true);
     }
-    const parts = bridge.render(row.text);
+    const parts = bridge.render(row.text, { isOwn: !row.conversationId });
     const count = Math.max(parts.length, messageIds.length);
-    if (row.sentParts >= count) return progress(count, true);
+    if (row.sentParts >= count || (isRetouch(row) && messageIds.length === 0)) return progress(count, true);
     // One part at a time, so that a row which has changed meanwhile is read afresh.
     const index = row.sentParts;
     const content = {
@@ -141,6 +154,7 @@ export class Courier {
         () => messageId,
         (error) => {
           if (error.kind !== "missing") throw error;
+          if (isRetouch(row)) return messageId;
           return bridge.send(address, content, { key: `${id}:${index}:${version}`, mayHaveBeenSent });
         },
       );
@@ -151,12 +165,15 @@ export class Courier {
 
   async #fileOf(id: string, { maxFileBytes }: Bridge): Promise<Parameters<Bridge["sendFile"]>[1]> {
     const { store, files, app } = this.#line;
-    const { name, size, mediaType } = await store.read.file.findUniqueOrThrow({ where: { id } });
+    const { name, size, mediaType } = (await store.read.file.findUnique({ where: { id } })) ?? fileIsGone();
     if (size > maxFileBytes)
       throw new BridgeFailure(
         "final",
         `${name} is over the ${Math.floor(maxFileBytes / 1e6)} MB that ${app.label} takes. Download it here.`,
       );
-    return { name: name.split("/").at(-1) ?? name, mediaType, data: await readFile(files.pathOf(id)) };
+    const data = await readFile(files.pathOf(id)).catch((error) =>
+      error.code === "ENOENT" ? fileIsGone() : Promise.reject(error),
+    );
+    return { name: name.split("/").at(-1) ?? name, mediaType, data };
   }
 }

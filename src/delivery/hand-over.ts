@@ -5,12 +5,12 @@ import { beginRequest } from "../meter/requests.ts";
 import type { Conversation } from "../store/generated/client.ts";
 import { newId } from "../store/ids.ts";
 import type { Tx } from "../store/store.ts";
-import { type Arrival, authorIn, finish } from "./arrival.ts";
-import { linkOffer } from "./collect.ts";
+import { type Arrival, authorIn, finish, hasChanged } from "./arrival.ts";
 import { fetchFiles } from "./inbound-files.ts";
 import { replyAddress } from "./places.ts";
 import { answerQuestion } from "./presses.ts";
 import { recentTalk } from "./recent-talk.ts";
+import { linkOffer } from "./report-letters.ts";
 import { routeOf } from "./routing.ts";
 import { literal, paragraphs } from "./wording.ts";
 
@@ -59,6 +59,8 @@ export async function handOver(arrival: Arrival): Promise<void> {
   requireSendable(text, fetched.files.length > 0);
 
   await store.write(async (tx) => {
+    // It stays pending, and is read afresh, if it was edited or moved while its files were being fetched.
+    if (await hasChanged(tx, arrival)) return;
     const id = newId();
     const author = authorIn(actor, message.sender);
     const address = toTask ? undefined : replyAddress(spot);

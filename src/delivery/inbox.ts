@@ -5,6 +5,7 @@ import { CadreError } from "../protocol/errors.ts";
 import { limits } from "../protocol/limits.ts";
 import type { Inbox } from "../store/generated/client.ts";
 import type { Tx } from "../store/store.ts";
+import { withAlbum } from "./albums.ts";
 import { type Arrival, finish } from "./arrival.ts";
 import { commandIn, runCommand } from "./commands.ts";
 import { handOver } from "./hand-over.ts";
@@ -14,8 +15,6 @@ import { spotOf, toAddress } from "./places.ts";
 import type { Stored } from "./receive.ts";
 import { literal } from "./wording.ts";
 
-/** An album's messages come one by one, and nothing says which is the last. */
-const albumGapMs = 700;
 const dayMs = 24 * 3_600_000;
 const mostPlaces = 500;
 
@@ -34,32 +33,12 @@ export async function drainInbox(line: Line, chatId: string): Promise<void> {
   const { store, signal } = line;
   const where = { status: "pending" as const, app: line.app.name, chatId };
   while (!signal.aborted) {
-    const waiting = await store.read.inbox.findMany({
-      where,
-      orderBy: { position: "asc" },
-      take: limits.message.attachments,
-    });
-    const [first] = waiting;
+    const first = await store.read.inbox.findFirst({ where, orderBy: { position: "asc" } });
     if (!first) return;
-    const messageOf = ({ payload }: Inbox): Stored => JSON.parse(payload ?? "{}");
-    const { albumId } = messageOf(first);
-    const rows = albumId ? waiting.filter((row) => messageOf(row).albumId === albumId) : [first];
-    const quietMs = Date.now() - (rows.at(-1) ?? first).createdAt.getTime();
-    if (albumId && quietMs >= 0 && quietMs < albumGapMs) await sleep(albumGapMs - quietMs, undefined, { signal });
-    else await take(line, rows, joined(rows.map(messageOf)));
+    const { rows, message, waitMs } = await withAlbum(store.read, first);
+    if (waitMs > 0) await sleep(waitMs, undefined, { signal });
+    else await take(line, rows, message);
   }
-}
-
-function joined([first, ...rest]: Stored[]): Stored {
-  const all = [first as Stored, ...rest];
-  return {
-    ...(first as Stored),
-    text: all
-      .map(({ text }) => text)
-      .filter(Boolean)
-      .join("\n"),
-    files: all.flatMap(({ files }) => files ?? []),
-  };
 }
 
 /** Whatever goes wrong is told to the sender, and the next message is not held up by it. */
@@ -89,14 +68,18 @@ async function take(line: Line, rows: Inbox[], message: Stored): Promise<void> {
   }
 }
 
-/** A channel that is past its limit is told so once, and then nothing until there is room again. */
-async function isPastLimit({ line, rows, spot, actor }: Arrival): Promise<boolean> {
+/**
+ * A channel that is past its limit is told so once, and then nothing until there is room again.
+ * It goes by when messages were sent, since those of a long downtime all arrive at once.
+ */
+async function isPastLimit({ line, rows, spot, actor, message: { sentAt } }: Arrival): Promise<boolean> {
   if (actor.role !== "channel") return false;
   const { messages, withinMs } = limits.channel.rate;
   const where = {
     app: spot.app,
     chatId: spot.chatId,
     createdAt: { gt: new Date(Date.now() - withinMs) },
+    sentAt: { gt: new Date(sentAt - withinMs) },
     actorId: actor.id,
   };
   if ((await line.store.read.inbox.count({ where: { ...where, status: "done" } })) < messages) return false;

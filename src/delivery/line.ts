@@ -48,6 +48,10 @@ export class Line {
   readonly #previews = new Map<string, Preview>();
   /** The conversations that live in this app. */
   readonly conversationIds = new Set<string>();
+  /** Outbox rows whose last send may have arrived unanswered. */
+  readonly unsure = new Set<string>();
+  /** Until when the app has asked for quiet in a chat, its threads included, on the clock of `performance.now()`. */
+  readonly pauses = new Map<string, number>();
 
   constructor(ctx: LineContext, app: App, bridge: Bridge, modes: Modes, watcher: Watcher) {
     this.ctx = ctx;
@@ -77,13 +81,19 @@ export class Line {
     return Math.min(longestBackOffMs, this.ctx.modelTiming.backOffMs * 2 ** failures) * (1 + Math.random() / 4);
   }
 
+  pauseLeftMs({ chatId }: Spot): number {
+    const leftMs = (this.pauses.get(chatId) ?? 0) - performance.now();
+    if (leftMs <= 0) this.pauses.delete(chatId);
+    return Math.max(0, leftMs);
+  }
+
   /** It is only a courtesy, so nothing waits for it and nothing comes of its failure. */
   type(spot: Spot, messageId?: string): void {
-    this.bridge.typing(toAddress(spot), messageId).catch(() => {});
+    if (!this.pauseLeftMs(spot)) this.bridge.typing(toAddress(spot), messageId).catch(() => {});
   }
 
   /** Nothing more goes to a channel that has been left, or to an account that has been unlinked since it asked. */
-  async mayDeliver({ conversationId }: Outbox): Promise<boolean> {
+  async mayDeliver({ conversationId }: Pick<Outbox, "conversationId">): Promise<boolean> {
     const db = this.store.read;
     const place = conversationId && (await db.place.findUnique({ where: { conversationId } }));
     if (!place) return true;

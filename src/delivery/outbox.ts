@@ -24,7 +24,19 @@ export type Letter = Partial<
   Pick<Outbox, "fileId" | "conversationId" | "turnId" | "taskKey" | "cardId" | "answers">
 > & { text: string; offers?: Offer[] };
 
-export const buttonsOf = ({ buttons }: Outbox): (Button & Offer)[] => JSON.parse(buttons ?? "[]");
+export const buttonsOf = ({ buttons }: Pick<Outbox, "buttons">): (Button & Offer)[] => JSON.parse(buttons ?? "[]");
+
+/** `buttons` of a message that had arrived, and has since only lost its buttons. It is not worth sending anew. */
+const takenAway = "[]";
+
+export const isRetouch = ({ buttons }: Pick<Outbox, "buttons">): boolean => buttons === takenAway;
+
+/** A filter for the rows that have something to press. */
+export const withButtons = { buttons: { not: takenAway }, NOT: { buttons: null } };
+
+/** The row of a turn's reply that is growing in the app. There are few, so the status alone finds it. */
+export const growingRow = (tx: Tx, turnId: string): Promise<Outbox | null> =>
+  tx.db.outbox.findFirst({ where: { status: "growing", turnId } });
 
 export const rowIdOf = (key: string): string => key.split(".")[0] ?? "";
 
@@ -50,17 +62,20 @@ export async function owe(tx: Tx, spot: Spot, letter: Letter): Promise<void> {
 
 /** Changes a message wherever it has got to. Its old buttons stop working at once. */
 export async function revise(tx: Tx, row: Outbox, letter: Letter): Promise<void> {
+  const columns = toColumns(row.id, letter);
+  const buttons = columns.buttons ?? (row.status === "sent" && row.buttons ? takenAway : null);
   await tx.db.outbox.updateMany({
     where: { id: row.id },
-    data: { ...toColumns(row.id, letter), sentParts: 0, version: { increment: 1 } },
+    data: { ...columns, buttons, sentParts: 0, version: { increment: 1 } },
   });
   tx.emit({ type: "outbox.changed", spot: spotOf(row) });
 }
 
 /** Lets the next one through, and shows in the conversation with a way to try again. */
-export async function giveUp(tx: Tx, { id, conversationId }: Outbox, label: string, reason: string): Promise<void> {
+export async function giveUp(tx: Tx, row: Outbox, label: string, reason: string): Promise<void> {
+  const { id, conversationId } = row;
   await tx.db.outbox.updateMany({ where: { id }, data: { status: "failed" } });
-  if (!conversationId) return;
+  if (!conversationId || isRetouch(row)) return;
   const text = `A message was not delivered to ${label}. ${reason}`;
   await appendEntries(tx, conversationId, [
     { type: "notice", author: cadre, text, notice: { level: "error", code: "undelivered", deliveryId: id } },

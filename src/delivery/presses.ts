@@ -1,6 +1,6 @@
 import { personBehind } from "../access/identities.ts";
 import { currentActor } from "../access/people.ts";
-import { isAdmin } from "../access/rights.ts";
+import { isAdmin, isInAudience } from "../access/rights.ts";
 import { answerCardIn } from "../chat/cards.ts";
 import { readEntry } from "../chat/entries.ts";
 import { headquartersKey, visibleProjects } from "../org/directory.ts";
@@ -100,6 +100,8 @@ async function settle(
 ): Promise<void> {
   await requireUnchanged(tx, row);
   const card = await tx.db.card.findUniqueOrThrow({ where: { id: row.cardId ?? "" }, include: { conversation: true } });
+  if (!(await isInAudience(tx.db, actor, card.conversation.audience)))
+    throw new CadreError("forbidden", "That project can no longer be reached from here.");
   const address = card.conversationId === row.conversationId ? replyAddress(row) : undefined;
   await answerCardIn(tx, line.ctx.vault, actor, card.conversation, card.id, answer, {
     author: authorIn(actor, sender),

@@ -7,6 +7,7 @@ import { unlessAborted } from "../store/patience.ts";
 import { collect, signed } from "./collect.ts";
 import { type Courier, type Interlude, withFallback } from "./courier.ts";
 import type { Line } from "./line.ts";
+import { growingRow } from "./outbox.ts";
 import { type Spot, toAddress } from "./places.ts";
 
 const typingMs = 4000;
@@ -56,6 +57,7 @@ export class Preview implements Interlude {
   async show(): Promise<void> {
     const { bridge, signal } = this.#line;
     const { spot, stage, author } = this.#subject;
+    if (!(await this.#line.mayDeliver(this.#subject))) return this.end();
     const [reply, address] = [this.#reply, toAddress(spot)];
     reply.shown = stage.text.slice(0, mostChars);
     const parts = bridge.render(signed(author, maskKeys(reply.shown.toWellFormed())));
@@ -75,14 +77,14 @@ export class Preview implements Interlude {
         signal,
       );
     try {
-      const attempt = { key: `${id}:0`, mayHaveBeenSent: this.#courier.unsure.has(id) };
+      const attempt = { key: `${id}:0`, mayHaveBeenSent: this.#line.unsure.has(id) };
       row.messageId = await unlessAborted(
         withFallback({ part: first }, (content) => bridge.send(address, content, attempt)),
         signal,
         this.#line.graceMs,
       );
     } catch (error) {
-      if (!(error instanceof BridgeFailure && error.wasRefused)) this.#courier.unsure.add(id);
+      if (!(error instanceof BridgeFailure && error.wasRefused)) this.#line.unsure.add(id);
       throw error;
     }
     await this.#line.store.write(({ db }) =>
@@ -97,9 +99,9 @@ export class Preview implements Interlude {
     const reply = this.#reply;
     return this.#line.store.write(async (tx) => {
       if ((await collect(tx, conversationId, this.#line.publicUrl)) || reply !== this.#reply) return undefined;
-      const left = await tx.db.outbox.findFirst({ where: { conversationId, turnId, status: "growing" } });
+      const left = await growingRow(tx, turnId);
       if (left) {
-        this.#courier.unsure.add(left.id);
+        this.#line.unsure.add(left.id);
         return { id: left.id, messageId: JSON.parse(left.messageIds)[0] };
       }
       const id = newId();

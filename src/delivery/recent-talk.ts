@@ -17,7 +17,8 @@ async function overheardBefore({ line, spot: { app, chatId, topicId }, rows }: A
     orderBy: { position: "desc" },
     take: limits.channel.context,
   });
-  return heard.reverse().map(({ payload }) => {
+  const others = heard.filter(({ key }) => !rows.some((row) => row.key === key));
+  return others.reverse().map(({ payload }) => {
     const { messageId, sender, text, files = [] }: Stored = JSON.parse(payload ?? "{}");
     return { messageId, name: sender.name, text: [text, ...files.map(({ name }) => `[${name}]`)].join(" ") };
   });

@@ -48,12 +48,7 @@ export async function routeOf(arrival: Arrival): Promise<Route> {
   if (task && run)
     return { to: "task", key: task.key, conversation: await requireListener(store, actor, run.conversationId) };
 
-  const newest =
-    repliedTo ??
-    (await store.read.outbox.findFirst({
-      where: { ...spot, cardId: { not: null }, buttons: { not: null } },
-      orderBy: { position: "desc" },
-    }));
+  const newest = repliedTo ?? (await openCardAt(arrival, open));
   if (newest && !message.files?.length && (await takesTypedAnswer(arrival, newest, newest === repliedTo)))
     return { to: "question", row: newest };
 
@@ -98,6 +93,16 @@ export async function routeOf(arrival: Arrival): Promise<Route> {
     const id = rows.find(({ messageIds }) => JSON.parse(messageIds).includes(replyToId))?.id;
     return id ? store.read.outbox.findUniqueOrThrow({ where: { id } }) : undefined;
   }
+}
+
+async function openCardAt({ line: { store }, spot }: Arrival, open: Conversation[]): Promise<Outbox | undefined> {
+  const cards = await store.read.card.findMany({
+    where: { conversationId: { in: open.map(({ id }) => id) }, status: "open" },
+    select: { id: true },
+  });
+  if (cards.length === 0) return undefined;
+  const rows = await store.read.outbox.findMany({ where: { cardId: { in: cards.map(({ id }) => id) } } });
+  return rows.filter(({ threadId }) => threadId === spot.threadId).sort((a, b) => b.position - a.position)[0];
 }
 
 /** A question that the chat itself waits on takes whatever is typed next. A task's, or an expired one, takes only a reply to it. */

@@ -37,7 +37,7 @@ describe.for(eachApp)("%s as an assistant", (name) => {
     await hub.api.delete(`/api/identities/${name}/${ben.id}`);
     app.say(app.dm(ben), ben, "still me");
     app.command(dm, ana, "help");
-    await shownIn(app, dm, "/status");
+    await shownIn(app, dm, "The newest tasks");
     expect(model.requests).toHaveLength(2);
   });
 
@@ -339,6 +339,24 @@ describe.for(eachApp)("%s as an assistant", (name) => {
     expect([model.requests.length, model.requests.at(-1).messages.length]).toEqual([calls + 1, 1]);
   });
 
+  test("help shows each command the way that the app takes it, and a model cannot offer one to tap", async ({
+    app,
+    dm,
+    ana,
+    model,
+  }) => {
+    model.script("ceo", [says(["Tap /new or `/stop` now"])]);
+    app.command(dm, ana, "help");
+    const help = await shownIn(app, dm, "The newest tasks");
+    const asCode = { telegram: [], slack: ["/cadre new"], discord: ["/new"] }[name];
+    expect([help.text, help.code.filter((code) => code.endsWith("new"))]).toEqual([
+      expect.stringContaining(asCode[0] ?? "/new"),
+      asCode,
+    ]);
+    app.say(dm, ana, "Hi");
+    expect((await shownIn(app, dm, "Tap")).code).toEqual(name === "telegram" ? ["/new", "/stop"] : ["/stop"]);
+  });
+
   test("an edit holds while a message is unread, and is otherwise answered with a note", async ({
     app,
     dm,
@@ -398,6 +416,8 @@ describe.for(eachApp)("%s as an assistant", (name) => {
     const { botToken, apiUrl } = app.credentials();
     const wrong = await hub.api.call("PUT", path, { botToken: `${botToken.slice(0, -4)}ZZZZ` });
     expect([wrong.status, wrong.text.includes(botToken.slice(0, -4))]).toEqual([400, false]);
+    if (name === "slack")
+      await expect(hub.api.put(path, { appToken: "xapp-wrong" })).rejects.toThrow(/400.*app-level token is wrong/);
     await expect(hub.api.put(path, { apiUrl: `${apiUrl}/elsewhere` })).rejects.toThrow(/400.*needs its/);
     await expect((await hub.addPerson("member")).put(path, { modes: ["coworker"] })).rejects.toThrow(/403/);
     model.otherwise = says("Here.");

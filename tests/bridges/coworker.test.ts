@@ -260,7 +260,7 @@ describe.for(eachApp)("%s as a coworker", (name) => {
     await expect.poll(() => hub.store.read.inbox.count({ where: { messageId: { not: null } } })).toBe(1);
     if (name !== "slack") {
       app.command(dm, ana, "help");
-      await shownIn(app, dm, "/status");
+      await shownIn(app, dm, "The newest tasks");
       expect([(await channelOf(hub.api)).status, textsIn(app, theirs), model.requests]).toEqual(["pending", [], []]);
       await change(hub, { status: "active" });
       app.say(theirs, ben, "now?", mention);
