@@ -4,7 +4,7 @@ import { apps } from "../bridges/all.ts";
 import { Compactor } from "./agent/compactor.ts";
 import { Histories } from "./agent/history.ts";
 import { Scheduler } from "./agent/scheduler.ts";
-import { toolsetFor } from "./agent/tool.ts";
+import { toolsetsFor } from "./agent/tool.ts";
 import { watchCards } from "./chat/card-clock.ts";
 import { Live } from "./chat/live.ts";
 import { Bridges } from "./delivery/bridges.ts";
@@ -25,9 +25,11 @@ import { installationId } from "./store/installation.ts";
 import { openStore, type Store } from "./store/store.ts";
 import { Vault } from "./store/vault.ts";
 import { dispatchTasks } from "./tasks/dispatch.ts";
+import { landTasks } from "./tasks/landing.ts";
 import { allTools } from "./tools/all-tools.ts";
 import { version } from "./version.ts";
 import { Repositories } from "./workspace/repositories.ts";
+import { Upstream } from "./workspace/upstream.ts";
 
 export type Hub = { url: string; store: Store; stop(): Promise<void> };
 
@@ -60,11 +62,9 @@ export async function startHub(
     stops.push(() => Promise.all([engines.close(), pool.close()]));
     const files = new Files({ store, dataDir, log });
     stops.push(() => files.close());
-    const toolsets = {
-      ceo: toolsetFor(allTools, "ceo"),
-      chat: toolsetFor(allTools, "chat"),
-      run: toolsetFor(allTools, "run"),
-    };
+    const toolsets = toolsetsFor(allTools);
+    const repositories = new Repositories(dataDir);
+    const upstream = new Upstream({ repositories });
     const histories = new Histories(store.read);
     const compactor = new Compactor({ store, histories, meter, log, modelTiming });
     const parts = {
@@ -79,7 +79,8 @@ export async function startHub(
       engines,
       files,
       live: new Live(store),
-      repositories: new Repositories(dataDir),
+      repositories,
+      upstream,
     };
 
     // Before any work resumes, since resuming can block a task.
@@ -108,7 +109,7 @@ export async function startHub(
     const scheduler = new Scheduler({ ...parts, meter, pool, modelTiming });
     stops.push(() => scheduler.stop());
     await scheduler.start();
-    stops.push(await dispatchTasks(store, log), watchCards(store, log));
+    stops.push(await landTasks({ ...parts, pool }), dispatchTasks({ ...parts, pool }), watchCards(store, log));
     stops.push(() => bridges.close());
     await bridges.start();
     ready = true;

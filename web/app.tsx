@@ -5,6 +5,10 @@ import { ApiError } from "./api/client.ts";
 import { useMe, useProviders } from "./api/queries.ts";
 import { socket } from "./api/socket.ts";
 import { FilesPage } from "./files/files-page.tsx";
+import { DocumentsPage } from "./org/documents-page.tsx";
+import { ProjectSettingsPage } from "./org/project-settings-page.tsx";
+import { RosterPage } from "./org/roster-page.tsx";
+import { TrashPage } from "./org/trash-page.tsx";
 import { CeoPage } from "./rooms/room-view.tsx";
 import { SettingsPage } from "./settings/settings-page.tsx";
 import { SetupPage } from "./setup/setup-page.tsx";
@@ -35,6 +39,15 @@ function SignedIn(): ReactNode {
       </Route>
       <Route path="/projects/:key">{({ key }) => <BoardPage projectKey={key} />}</Route>
       <Route path="/projects/:key/files">{({ key }) => <FilesPage projectKey={key} />}</Route>
+      <Route path="/projects/:key/team">{({ key }) => <RosterPage projectKey={key} />}</Route>
+      <Route path="/projects/:key/documents">{({ key }) => <DocumentsPage projectKey={key} />}</Route>
+      <Route path="/projects/:key/settings">{({ key }) => <ProjectSettingsPage projectKey={key} />}</Route>
+      <Route path="/trash">
+        <TrashPage />
+      </Route>
+      <Route path="/tasks">
+        <BoardPage />
+      </Route>
       <Route path="/tasks/:key">{({ key }) => <TaskPage taskKey={key} />}</Route>
       <Route path="/settings/:tab?/:app?">{({ tab, app }) => <SettingsPage tab={tab} app={app} />}</Route>
       <Route>

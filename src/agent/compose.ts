@@ -20,7 +20,7 @@ export type ComposeContext = { store: Store; engines: Engines; toolsets: Record<
 export type Place = { conversation: Conversation; project: ProjectWithRoster; agent: Agent };
 
 export function seatOf({ conversation, project }: Place): Seat {
-  if (conversation.kind === "run") return "run";
+  if (conversation.kind === "run") return conversation.role ?? "run";
   return project.key === headquartersKey ? "ceo" : "chat";
 }
 
@@ -31,10 +31,11 @@ export async function composePrompt(ctx: ComposeContext, place: Place, occasion:
   const { conversation, project, agent } = place;
   const { model, tuning, history, turnId, facts } = occasion;
   const seat = seatOf(place);
+  const inRun = conversation.kind === "run";
   const inRoom = isRoom(conversation);
-  const asked = new Set(turnId ? askedOf(history.entries, turnId, seat === "run") : []);
+  const asked = new Set(turnId ? askedOf(history.entries, turnId, inRun) : []);
   return buildPrompt({
-    system: systemPrompt({ kind: conversation.kind, inRoom }, agent, project, await ctx.engines.kind()),
+    system: systemPrompt({ kind: conversation.kind, seat, inRoom }, agent, project, await ctx.engines.kind()),
     toolset: ctx.toolsets[seat],
     history: history.entries,
     summary: history.summary,
@@ -42,7 +43,7 @@ export async function composePrompt(ctx: ComposeContext, place: Place, occasion:
     reader: {
       handle: agent.handle,
       inRoom,
-      inRun: seat === "run",
+      inRun,
       seesImages: tuning.images && takesImages(model.endpoint.kind, model),
     },
     isPinned: (entry) => asked.has(entry),

@@ -1,23 +1,20 @@
 import { type Draft, notice } from "../chat/entries.ts";
 import type { Wait } from "../chat/waits.ts";
-import { CadreError, type ErrorCode } from "../protocol/errors.ts";
+import { CadreError } from "../protocol/errors.ts";
 import { outcomeOf } from "../protocol/tool-results.ts";
 import { clip } from "../store/text.ts";
-import { stoppedNote } from "../tasks/runs.ts";
+import { limitCodes, stoppedNote } from "../tasks/status.ts";
 import type { Logged } from "./history.ts";
 import { type Ending, unfinishedReply } from "./record.ts";
 import { type Step, wordsOf } from "./step.ts";
 import type { Turn } from "./turn.ts";
-
-/** These pause a task, to be resumed as it stands. Any other failure blocks it. */
-const limitCodes: ErrorCode[] = ["budget_spent", "hours_spent", "limit_reached"];
 
 const unexpected = "Something went wrong inside Cadre; the hub's log has the cause. Send again to carry on.";
 const noAnswer = "The model gave no answer. Send again, or pick another model in Settings → Models.";
 const tooLong = "The reply kept running into the model's length limit. Ask for less at a time.";
 
 export function stopped(turn: Turn): Ending {
-  const outcome = turn.seat === "run" ? { kind: "paused" as const, reason: stoppedNote } : undefined;
+  const outcome = turn.isRun ? { kind: "paused" as const, reason: stoppedNote } : undefined;
   return { status: "interrupted", drafts: unfinishedReply(turn, "interrupted"), outcome };
 }
 
@@ -28,7 +25,7 @@ export function waitsFor(turn: Turn, wait: Wait): Ending {
     status: "waiting",
     drafts: [],
     wait,
-    outcome: turn.seat === "run" ? { kind: "blocked", reason } : undefined,
+    outcome: turn.isRun ? { kind: "blocked", reason } : undefined,
   };
 }
 
@@ -42,11 +39,13 @@ export function failed(isRun: boolean, error: unknown, drafts: Draft[] = []): En
 
 /** The model has replied without calling a tool. That ends a chat well, and leaves a run's task unfinished. */
 export function fellSilent(turn: Turn, history: Logged[], step: Step, drafts: Draft[]): Ending {
-  const isRun = turn.seat === "run";
+  const { isRun } = turn;
   // After its tools have run, a model may rightly have nothing to add.
   const hasActed = (): boolean => history.some((entry) => entry.turnId === turn.ref.id && outcomeOf(entry) === "ok");
   if (drafts.length === 0 && (isRun || !hasActed())) return failed(isRun, new CadreError("provider_failed", noAnswer));
   if (step.cutShort) return failed(isRun, new CadreError("limit_reached", tooLong), drafts);
+  if (turn.seat === "consult")
+    return { status: "done", drafts, outcome: { kind: "answered", text: wordsOf(step, "text") } };
   const reason = `The agent stopped without finishing. Its last words: ${clip(wordsOf(step, "text"), 2000)}`;
   return { status: "done", drafts, outcome: isRun ? { kind: "blocked", reason } : undefined };
 }

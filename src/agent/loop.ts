@@ -4,7 +4,9 @@ import { takeSteers } from "../chat/turns.ts";
 import { connectDefaultModel } from "../models/active-model.ts";
 import { CadreError } from "../protocol/errors.ts";
 import { maskKeys } from "../protocol/keys.ts";
-import { markRunning } from "../tasks/runs.ts";
+import { beginWork } from "../tasks/outcomes.ts";
+import { stepsInWindow, taskOfRun } from "../tasks/runs.ts";
+import { countOpenSubtasks } from "../tasks/status.ts";
 import { reportUnreadable } from "./attachments.ts";
 import { type Checked, callDraft, checkCall, unansweredCalls } from "./calls.ts";
 import { failed, fellSilent, stopped } from "./endings.ts";
@@ -14,7 +16,13 @@ import { runCalls } from "./run-calls.ts";
 import { freshTuning, resultBytesFor } from "./sizing.ts";
 import { callsOf, type Step, wordsOf } from "./step.ts";
 import { think } from "./think.ts";
+import type { Seat } from "./tool.ts";
 import type { Turn } from "./turn.ts";
+
+const nudges: Partial<Record<Seat, string>> = {
+  run: "The task is still open. Carry on, or end it with finish_task or block_task.",
+  review: "The review is still open. Carry on, or end it with review_task.",
+};
 
 /** The one loop for every kind of conversation: build the prompt, call the model, run the tools, append, repeat. */
 export async function runTurn(turn: Turn): Promise<void> {
@@ -24,7 +32,7 @@ export async function runTurn(turn: Turn): Promise<void> {
       if (controls.suspended) return {};
       if (controls.signal.aborted) return { ending: stopped(turn) };
       if (!(error instanceof CadreError)) ctx.log.error({ err: error, turnId: ref.id }, "a turn failed");
-      return { ending: failed(turn.seat === "run", error, unfinishedReply(turn, "failed")) };
+      return { ending: failed(turn.isRun, error, unfinishedReply(turn, "failed")) };
     })
     .finally(() => turn.releaseSandbox());
 
@@ -38,10 +46,11 @@ type Finish = { ending: Ending; settled?: Promise<void> };
 
 async function takeSteps(turn: Turn): Promise<Finish> {
   const { ctx, ref, controls } = turn;
-  const isRun = turn.seat === "run";
-  if (isRun) await markRunning(ctx.store, ref.conversationId);
+  const { isRun } = turn;
+  if (isRun) await beginWork(ctx.store, ref, turn.conversation);
+  const stepsTaken = isRun ? await stepsInWindow(ctx.store.read, ref.conversationId) : 0;
   const tuning = freshTuning();
-  const pace = new Pace(isRun);
+  const pace = new Pace({ nudge: nudges[turn.seat], stepsTaken });
 
   for (let first = true; ; first = false) {
     if (!first && controls.queueChanged && !controls.signal.aborted) {
@@ -64,7 +73,7 @@ async function takeSteps(turn: Turn): Promise<Finish> {
 
     controls.signal.throwIfAborted();
     if (await reportUnreadable(turn, entries)) continue;
-    pace.beginStep();
+    pace.beginStep(entries);
     if (isRun && turn.holdsSandbox) await ctx.hours.requireAllowance();
     const { step, unmasked, resultBytes, settled } = await think(turn, history, tuning);
     const calls = callsOf(step).map((call) => checkCall(turn, step, call, unmasked.get(call.id)));
@@ -76,7 +85,11 @@ async function takeSteps(turn: Turn): Promise<Finish> {
       if (ending) return { ending };
       pace.noteCalls(calls);
     } else {
-      const prod = pace.prodAfter(step);
+      const isWaiting =
+        turn.seat === "run" &&
+        (await countOpenSubtasks(ctx.store.read, await taskOfRun(ctx.store.read, ref.conversationId))) > 0;
+      const prod = pace.prodAfter(step, { isWaiting });
+      if (!prod && isWaiting) return { ending: { status: "done", drafts, outcome: { kind: "delegated" } }, settled };
       if (!prod) return { ending: fellSilent(turn, entries, step, drafts), settled };
       await Promise.all([settled, record(turn, [...drafts, prod])]);
       turn.stage.clear();

@@ -4,7 +4,7 @@ import { beginWait, type Wait } from "../chat/waits.ts";
 import type { TurnStatus } from "../protocol/chat.ts";
 import { maskKeys } from "../protocol/keys.ts";
 import type { Store, Tx } from "../store/store.ts";
-import { type RunOutcome, recordOutcome } from "../tasks/runs.ts";
+import { type RunOutcome, recordOutcome } from "../tasks/outcomes.ts";
 import type { Turn } from "./turn.ts";
 
 /** The last words of a turn, and in a run what becomes of the task. */
@@ -55,8 +55,6 @@ export function recordEnding(store: Store, turn: TurnRef, ending: Ending): Promi
 export async function writeEnding(tx: Tx, turn: TurnRef, { status, drafts, wait, outcome }: Ending): Promise<void> {
   await appendEntries(tx, turn.conversationId, drafts, turn.id);
   if (wait) await beginWait(tx, turn, wait);
-  // A finished run closes first, so that nothing waiting starts another turn in it.
-  if (outcome?.kind === "completed") await recordOutcome(tx, turn.conversationId, outcome);
   const carriesOn = await endTurn(tx, turn, status);
-  if (outcome && outcome.kind !== "completed" && !carriesOn) await recordOutcome(tx, turn.conversationId, outcome);
+  if (outcome && !carriesOn) await recordOutcome(tx, turn, outcome);
 }

@@ -87,7 +87,7 @@ export async function runCalls(turn: Turn, calls: Checked[], round: Round): Prom
 }
 
 const sentWith = (turn: Turn, entries: Logged[]): ToolContext["sent"] =>
-  askedOf(entries, turn.ref.id, turn.seat === "run").flatMap(({ attachments }) => attachments ?? []);
+  askedOf(entries, turn.ref.id, turn.isRun).flatMap(({ attachments }) => attachments ?? []);
 
 const readsAttachment = ({ attachments, tool }: Logged): boolean =>
   Boolean(attachments || (tool?.phase === "call" && tool.command?.includes(attachmentsPath)));
@@ -104,14 +104,21 @@ async function whatToAsk(turn: Turn, { call, tool, input }: Runnable, entries: L
   const sent = sentWith(turn, entries);
   const hasReadOutsideText =
     sent.length > 0 || entries.some((entry) => entry.turnId === turnId && readsAttachment(entry));
-  const { kind, sentence, isRisky, ...shown } = tool.propose(input, {
+  const { kind, sentence, isRisky, isPersonal, ...shown } = tool.propose(input, {
     project: turn.project,
     seat: turn.seat,
     sent,
     hasReadOutsideText,
   });
   if (
-    !(await needsApproval(turn.ctx.store.read, { turnId, callId: call.id, kind, isRisky, inRun: turn.seat === "run" }))
+    !(await needsApproval(turn.ctx.store.read, {
+      turnId,
+      callId: call.id,
+      kind,
+      isRisky,
+      isPersonal,
+      inRun: turn.isRun,
+    }))
   )
     return undefined;
   return { ask: { kind: "approval", callKind: kind, tool: tool.name, input, ...shown }, text: sentence };

@@ -7,12 +7,16 @@ import type { ProjectWithRoster } from "../org/directory.ts";
 import type { Actor } from "../protocol/access.ts";
 import type { CallKind, Question } from "../protocol/cards.ts";
 import type { Attachment } from "../protocol/files.ts";
-import type { RunOutcome } from "../tasks/runs.ts";
+import type { RunOutcome } from "../tasks/outcomes.ts";
 import type { Checkout } from "../workspace/checkout.ts";
 import type { Repositories } from "../workspace/repositories.ts";
 
-/** Where an agent sits, which decides its instructions and tools: the CEO's chat, a project's chat, or a task's run. */
-export type Seat = "ceo" | "chat" | "run";
+/**
+ * Where an agent sits, which decides its instructions and tools: the CEO's chat, a project's chat,
+ * or a task, as its author, its reviewer or a teammate who was mentioned on it.
+ */
+export const everySeat = ["ceo", "chat", "run", "review", "consult"] as const;
+export type Seat = (typeof everySeat)[number];
 
 export type ToolContext = ChatContext & {
   hours: HoursLedger;
@@ -58,13 +62,15 @@ export type Proposal = {
   consequence?: string;
   command?: string;
   isRisky?: boolean;
+  /** Only a yes to this very call will do, whatever else the person has allowed. */
+  isPersonal?: boolean;
 };
 
 type Described<Input> = {
   name: string;
   description: string;
   input: z.ZodType;
-  seats: Seat[];
+  seats: readonly Seat[];
   /** Plain words for people while the model is still writing the call. */
   activity: string;
   /** Plain words for people once the arguments are known. */
@@ -117,6 +123,9 @@ const leftOut = new Set([
   "minItems",
   "maxItems",
 ]);
+
+export const toolsetsFor = (tools: Tool[]): Record<Seat, Toolset> =>
+  Object.fromEntries(everySeat.map((seat) => [seat, toolsetFor(tools, seat)])) as Record<Seat, Toolset>;
 
 export function toolsetFor(tools: Tool[], seat: Seat): Toolset {
   const offered = tools.filter(({ seats }) => seats.includes(seat));

@@ -51,6 +51,8 @@ export class Turn {
   readonly agent: Agent;
   readonly author: Author;
   readonly seat: Seat;
+  /** It works on a task, in any seat. */
+  readonly isRun: boolean;
   readonly lane: "chat" | "run";
   readonly toolset: Toolset;
   readonly stage: Stage;
@@ -75,7 +77,8 @@ export class Turn {
     this.project = project;
     this.agent = agentById(project, ref.agentId);
     this.author = agentAuthor(this.agent);
-    this.lane = conversation.kind === "run" ? "run" : "chat";
+    this.isRun = conversation.kind === "run";
+    this.lane = this.isRun ? "run" : "chat";
     this.seat = seatOf(this);
     this.scopes = {
       projectId: project.id,
@@ -107,6 +110,8 @@ export class Turn {
       audience,
       branch,
       checkpoint,
+      // A look from chat does not wait for a build.
+      setup: this.isRun ? project.setup : null,
       lane: this.lane,
       signal,
       onProgress,

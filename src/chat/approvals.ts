@@ -70,23 +70,27 @@ export type Proposal = {
   kind: CallKind;
   /** It asks in Auto too. */
   isRisky?: boolean;
+  /** It asks whatever has been allowed for the turn. */
+  isPersonal?: boolean;
   /** A person who allowed a task has allowed its work, so their default does not reach into a run. */
   inRun: boolean;
 };
 
 /** The nearest choice decides: a card of this turn, the turn's message, this conversation, the person's default. */
-export async function needsApproval(db: Db, { turnId, callId, kind, isRisky, inRun }: Proposal): Promise<boolean> {
+export async function needsApproval(db: Db, proposal: Proposal): Promise<boolean> {
+  const { turnId, callId, kind, isRisky, isPersonal, inRun } = proposal;
   const { approvals, actorId, conversationId } = await db.turn.findUniqueOrThrow({
     where: { id: turnId },
     omit: { partial: true },
   });
   const asks =
     isRisky ||
+    isPersonal ||
     (approvals ??
       (await readApprovalsHere(db, actorId, conversationId)).mode ??
       (inRun ? "auto" : (await readApprovals(db, actorId)).mode)) === "manual";
   if (!asks) return false;
   return !(await db.card.findFirst({
-    where: { turnId, status: "allowed", OR: [{ id: callId }, { grant: { in: [kind, "all"] } }] },
+    where: { turnId, status: "allowed", OR: [{ id: callId }, { grant: { in: isPersonal ? [] : [kind, "all"] } }] },
   }));
 }

@@ -21,7 +21,7 @@ export async function readQueue(db: Db, conversationId: string): Promise<Waiting
   const rows = await db.queued.findMany({
     where: { conversationId },
     orderBy: { position: "asc" },
-    omit: { position: true, conversationId: true },
+    omit: { position: true, conversationId: true, about: true },
   });
   return rows.map((row) => ({
     ...row,

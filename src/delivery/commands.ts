@@ -6,7 +6,7 @@ import { formatDollars } from "../meter/pricing.ts";
 import { headquartersKey, visibleProjects } from "../org/directory.ts";
 import { commands } from "../protocol/bridge.ts";
 import type { Task, TaskStatus } from "../protocol/tasks.ts";
-import { listTasks } from "../tasks/read-tasks.ts";
+import { listTasks } from "../tasks/board.ts";
 import { type Arrival, finish } from "./arrival.ts";
 import { closeConversations, openConversationsAt } from "./places.ts";
 import { literal, paragraphs } from "./wording.ts";

@@ -1,9 +1,10 @@
 import { projectAudience } from "../access/rights.ts";
 import type { Entry } from "../protocol/chat.ts";
 import type { PushMessage } from "../protocol/push.ts";
+import type { Task } from "../store/generated/client.ts";
 import type { Db } from "../store/store.ts";
 import { oneLine } from "../store/text.ts";
-import { stoppedNote } from "../tasks/runs.ts";
+import { stoppedNote } from "../tasks/status.ts";
 
 /** Something that waits for one person, who is told only while they are in its audience. */
 export type Need = { personId: string; audience: string; message: PushMessage };
@@ -28,27 +29,34 @@ export async function needOfCard(db: Db, conversationId: string, entry: Entry): 
   };
 }
 
-/** Returns a test of changed tasks that gives a need once for each time that a task is blocked, or paused by a limit. */
+function needOf({ status, stage, note }: Pick<Task, "status" | "stage" | "note">): string | undefined {
+  if (status === "blocked") return "needs you";
+  if (status === "paused") return note === stoppedNote ? undefined : "is paused";
+  return stage === "person_review" || stage === "pull_request" ? "is ready for your review" : undefined;
+}
+
+/** Returns a test of changed tasks that gives a need once for each time that a task comes to wait for a person. */
 export function watchTaskNeeds(db: Db): (key: string) => Promise<Need | undefined> {
   const startedAt = new Date();
-  const toldAsOf = new Map<string, Date>();
+  const told = new Map<string, string>();
   return async (key) => {
     const task = await db.task.findUnique({
       where: { key },
-      select: { status: true, title: true, note: true, actorId: true, projectId: true, updatedAt: true },
+      select: { status: true, stage: true, title: true, note: true, actorId: true, projectId: true, updatedAt: true },
     });
-    if (!(task?.status === "blocked" || (task?.status === "paused" && task.note !== stoppedNote))) {
-      toldAsOf.delete(key);
+    const need = task && needOf(task);
+    if (!need) {
+      told.delete(key);
       return undefined;
     }
     // Several events can find the same row.
-    if (task.updatedAt <= (toldAsOf.get(key) ?? startedAt)) return undefined;
-    toldAsOf.set(key, task.updatedAt);
+    if (task.updatedAt <= startedAt || told.get(key) === need + task.note) return undefined;
+    told.set(key, need + task.note);
     return {
       personId: task.actorId,
       audience: projectAudience(task.projectId),
       message: {
-        title: toLine(`${key} ${task.status === "blocked" ? "needs you" : "is paused"}: ${task.title}`),
+        title: toLine(`${key} ${need}: ${task.title}`),
         body: toLine(task.note ?? ""),
         address: `/tasks/${key}`,
       },

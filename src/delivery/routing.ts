@@ -2,8 +2,11 @@ import { channelAudience, personAudience } from "../access/rights.ts";
 import { beginConversation } from "../chat/conversations.ts";
 import { requireListener } from "../chat/messages.ts";
 import { headquarters, projectById, requireAgent, visibleProjects } from "../org/directory.ts";
+import { awaitsVerdict, isHeld } from "../protocol/task-moves.ts";
 import type { Conversation, Outbox } from "../store/generated/client.ts";
 import { requireTask } from "../tasks/read-tasks.ts";
+import { openRunAt } from "../tasks/runs.ts";
+import { currentRunOf } from "../tasks/summaries.ts";
 import type { Arrival } from "./arrival.ts";
 import { toTitle } from "./channels.ts";
 import { openConversationsAt } from "./places.ts";
@@ -44,9 +47,8 @@ export async function routeOf(arrival: Arrival): Promise<Route> {
 
   const repliedTo = await rowRepliedTo(arrival);
   const task = repliedTo?.taskKey && (await requireTask(store, actor, repliedTo.taskKey).catch(() => undefined));
-  const run = task && (task.status === "blocked" || task.status === "paused") && task.runs.at(-1);
-  if (task && run)
-    return { to: "task", key: task.key, conversation: await requireListener(store, actor, run.conversationId) };
+  const run = task && (isHeld(task) || awaitsVerdict(task)) && (await openRunAt(store.read, currentRunOf(task)));
+  if (task && run) return { to: "task", key: task.key, conversation: await requireListener(store, actor, run.id) };
 
   const newest = repliedTo ?? (await openCardAt(arrival, open));
   if (newest && !message.files?.length && (await takesTypedAnswer(arrival, newest, newest === repliedTo)))

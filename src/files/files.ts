@@ -171,7 +171,9 @@ export class Files {
       where: { fileId },
       select: { conversation: { select: { audience: true } } },
     });
-    for (const audience of new Set(attachments.map(({ conversation }) => conversation.audience)))
+    const shares = await read.fileShare.findMany({ where: { fileId } });
+    const holders = [...attachments.map(({ conversation }) => conversation), ...shares];
+    for (const audience of new Set(holders.map(({ audience }) => audience)))
       if (await isInAudience(read, actor, audience)) return true;
     return false;
   }

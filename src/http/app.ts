@@ -7,6 +7,7 @@ import { jsonSchemaTransform, serializerCompiler, validatorCompiler } from "fast
 import { limits } from "../protocol/limits.ts";
 import { accessRoutes } from "./access.ts";
 import { appRoutes } from "./apps.ts";
+import { boardRoutes } from "./board.ts";
 import { cardRoutes } from "./cards.ts";
 import type { HttpContext } from "./context.ts";
 import { conversationRoutes } from "./conversations.ts";
@@ -17,10 +18,13 @@ import { guard } from "./guard.ts";
 import { memoryRoutes } from "./memory.ts";
 import { meterRoutes } from "./meter.ts";
 import { modelRoutes } from "./models.ts";
+import { orgRoutes } from "./org.ts";
+import { overviewRoutes } from "./overview.ts";
 import { pageRoutes } from "./pages.ts";
 import { projectRoutes } from "./projects.ts";
 import { pushRoutes } from "./push.ts";
 import { queueRoutes } from "./queue.ts";
+import { repositoryRoutes } from "./repositories.ts";
 import { sandboxRoutes } from "./sandbox.ts";
 import { taskRoutes } from "./tasks.ts";
 
@@ -31,7 +35,11 @@ const apiRoutes = [
   pushRoutes,
   sandboxRoutes,
   projectRoutes,
+  orgRoutes,
+  repositoryRoutes,
+  boardRoutes,
   taskRoutes,
+  overviewRoutes,
   conversationRoutes,
   fileRoutes,
   queueRoutes,

@@ -9,10 +9,12 @@ import type { Files } from "../files/files.ts";
 import type { HoursLedger } from "../meter/hours.ts";
 import type { Engines } from "../sandbox/engines.ts";
 import type { FilesContext } from "../workspace/project-files.ts";
+import type { Upstream } from "../workspace/upstream.ts";
 
 export type HttpContext = GaugeContext &
   FilesContext & {
     log: Logger;
+    upstream: Upstream;
     bridges: Bridges;
     live: Live;
     hours: HoursLedger;

@@ -1,8 +1,7 @@
 import { z } from "zod";
-import { changeAgent, hireAgent } from "../org/agents.ts";
 import { createProject, getProject, listProjects } from "../org/projects.ts";
 import { listOf } from "../protocol/common.ts";
-import { Agent, AgentChange, Handle, NewAgent, NewProject, Project } from "../protocol/org.ts";
+import { NewProject, Project } from "../protocol/org.ts";
 import { TreeItem } from "../protocol/workspace.ts";
 import { getProjectFile, listProjectFolder } from "../workspace/project-files.ts";
 import type { Routes } from "./context.ts";
@@ -27,18 +26,6 @@ export const projectRoutes: Routes = async (app, { ctx }) => {
 
   app.get("/api/projects/:key", { schema: { params: KeyParams, response: { 200: Project } } }, ({ actor, params }) =>
     getProject(store, actor, params.key),
-  );
-
-  app.post(
-    "/api/projects/:key/agents",
-    { schema: { params: KeyParams, body: NewAgent, response: { 201: Agent } } },
-    async ({ actor, params, body }, reply) => reply.code(201).send(await hireAgent(store, actor, params.key, body)),
-  );
-
-  app.patch(
-    "/api/projects/:key/agents/:handle",
-    { schema: { params: KeyParams.extend({ handle: Handle }), body: AgentChange, response: { 200: Agent } } },
-    ({ actor, params, body }) => changeAgent(store, actor, params.key, params.handle, body),
   );
 
   app.get(

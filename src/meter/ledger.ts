@@ -66,10 +66,12 @@ export async function spendThisMonth(db: Db): Promise<{ costMicros: number; esti
   };
 }
 
-export async function costOfConversations(db: Db, conversationIds: string[]): Promise<number> {
-  const { _sum } = await db.charge.aggregate({
+export async function costByConversation(db: Db, conversationIds: string[]): Promise<Map<string, number>> {
+  if (conversationIds.length === 0) return new Map();
+  const groups = await db.charge.groupBy({
+    by: ["conversationId"],
     where: { conversationId: { in: conversationIds } },
     _sum: { costMicros: true },
   });
-  return Number(_sum.costMicros);
+  return new Map(groups.map(({ conversationId, _sum }) => [conversationId, Number(_sum.costMicros)]));
 }

@@ -2,6 +2,7 @@ import { requireContributor } from "../access/rights.ts";
 import type { Actor } from "../protocol/access.ts";
 import { CadreError } from "../protocol/errors.ts";
 import type { NewAgent, NewProject, Project } from "../protocol/org.ts";
+import type { Prisma } from "../store/generated/client.ts";
 import { newId } from "../store/ids.ts";
 import type { Store, Tx } from "../store/store.ts";
 import { storable } from "../store/text.ts";
@@ -15,7 +16,7 @@ function toProject({ key, name, agents }: Project): Project {
 
 export async function insertProject(
   tx: Tx,
-  fields: { key: string; name: string; template: string; channelId?: string },
+  fields: Omit<Prisma.ProjectCreateManyInput, "id">,
   roster: NewAgent[],
 ): Promise<string> {
   const projectId = newId();
@@ -49,7 +50,11 @@ export function createProject(store: Store, actor: Actor, input: NewProject, onc
       if (await tx.db.project.findUnique({ where: { key } })) {
         throw new CadreError("conflict", `The key ${key} is taken. Use that project, or pick another key.`);
       }
-      const projectId = await insertProject(tx, { key, name, template }, rosters[template]);
+      const projectId = await insertProject(
+        tx,
+        { key, name, template, ...(template === "software" && { review: "agent", reviewer: "qa" }) },
+        rosters[template],
+      );
       await tx.db.membership.createMany({ data: { projectId, personId: actor.id } });
       return toProject({ key, name, agents: rosters[template].map((role) => ({ ...role, enabled: true })) });
     },

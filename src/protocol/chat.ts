@@ -85,7 +85,7 @@ export const ToolUse = z.discriminatedUnion("phase", [
 export type ToolUse = z.infer<typeof ToolUse>;
 
 export const Receipt = z.object({
-  kind: z.enum(["created", "completed", "blocked"]),
+  kind: z.enum(["created", "completed", "blocked", "review"]),
   taskKey: z.string(),
   title: z.string(),
   /** The agent's summary, or why it is blocked. */

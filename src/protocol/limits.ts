@@ -8,7 +8,9 @@ export const limits = {
   modelCall: { outputTokens: 16_000 },
   containerHours: { monthly: 200 },
   sandbox: { memoryBytes: 2048 * MiB, processes: 512, idleMs: 2 * minute, poolShare: 0.75, countedBytes: 1024 * MiB },
-  window: { ms: 120 * minute, steps: 1000 },
+  window: { ms: 120 * minute, steps: 1000, renewals: 3, sameFailures: 5 },
+  task: { atOnce: 32, rounds: 3, idleTurns: 2, labels: 20, dependencies: 50, subtasks: 200, inBulk: 200, mentions: 3 },
+  check: { timeoutMs: 30 * minute, keptBytes: 16 * KiB },
   request: { hops: 6, tasks: 50 },
   message: { textBytes: 256 * KiB, queued: 50, attachments: 20, keys: 100 },
   attachment: {

@@ -39,3 +39,29 @@ export type AgentChange = z.infer<typeof AgentChange>;
 
 export const Project = z.object({ key: z.string(), name: z.string(), agents: z.array(Agent) });
 export type Project = z.infer<typeof Project>;
+
+const Command = z
+  .string()
+  .trim()
+  .max(4000)
+  .nullable()
+  .overwrite((command) => command || null);
+
+/** What stands between a project's finished work and `main`. */
+export const Policy = z.strictObject({
+  review: z.enum(["none", "agent", "person", "both"]),
+  /** Who reviews when an agent does. Its own work goes to another. */
+  reviewer: Handle.nullable(),
+  /** Must pass on the merged result. */
+  check: Command,
+  /** Prepares a fresh sandbox. */
+  setup: Command,
+});
+export type Policy = z.infer<typeof Policy>;
+
+/** `trial` is how the check went on untouched `main`, once it has been tried. */
+export const PolicyState = z.object({
+  ...Policy.shape,
+  trial: z.object({ passed: z.boolean(), output: z.string() }).nullable(),
+});
+export type PolicyState = z.infer<typeof PolicyState>;

@@ -1,16 +1,51 @@
-import { requireContributor } from "../access/rights.ts";
+import { projectAudience, requireContributor } from "../access/rights.ts";
 import { hideKeys } from "../chat/keys.ts";
 import { authorOf, type ChatContext, causeOf, type Origin } from "../chat/messages.ts";
+import { shareFiles } from "../files/shares.ts";
 import { countTask } from "../meter/requests.ts";
-import { requireAgent, requireProject } from "../org/directory.ts";
+import { type ProjectWithRoster, requireAgent, requireProject } from "../org/directory.ts";
 import type { Actor } from "../protocol/access.ts";
 import { CadreError } from "../protocol/errors.ts";
+import { limits } from "../protocol/limits.ts";
+import { hasEnded, priorities } from "../protocol/task-moves.ts";
 import type { NewTask, Task } from "../protocol/tasks.ts";
+import type { Prisma, Task as TaskRow } from "../store/generated/client.ts";
 import { newId } from "../store/ids.ts";
-import { toTask } from "./read-tasks.ts";
-import { announceTask, sendReceipt } from "./status.ts";
+import type { Tx } from "../store/store.ts";
+import { announceTask } from "./activity.ts";
+import { addDependencies, chainTo, requirePrerequisites } from "./dependencies.ts";
+import { sendReceipt } from "./receipts.ts";
+import { explainWait } from "./status.ts";
+import { presentTask } from "./summaries.ts";
 
-/** Files a task, which starts by itself. If a conversation asked for it, its receipts go there. */
+type Fields = Omit<Prisma.TaskCreateManyInput, "id" | "key" | "number" | "projectId">;
+
+/** Numbered inside the write, so that two agents filing at once never share a key. */
+export async function insertTask(tx: Tx, project: ProjectWithRoster, fields: Fields): Promise<TaskRow> {
+  const last = await tx.db.task.findFirst({
+    where: { projectId: project.id },
+    orderBy: { number: "desc" },
+    select: { number: true },
+  });
+  const number = (last?.number ?? 0) + 1;
+  const row = await tx.db.task.create({
+    data: { id: newId(), key: `${project.key}-${number}`, number, projectId: project.id, ...fields },
+  });
+  announceTask(tx, row);
+  return row;
+}
+
+async function requireRoomUnder(tx: Tx, parent: TaskRow): Promise<TaskRow> {
+  if (hasEnded(parent)) throw new CadreError("conflict", `${parent.key} has ended. Reopen it to give it a subtask.`);
+  if ((await tx.db.task.count({ where: { parentId: parent.id } })) >= limits.task.subtasks)
+    throw new CadreError("limit_reached", `A task can have ${limits.task.subtasks} subtasks.`);
+  return parent;
+}
+
+/**
+ * Files a task, which starts by itself. If a conversation asked for it, its receipts go there.
+ * What a run files is a subtask of its own task, unless it is to follow that task.
+ */
 export async function createTask(
   ctx: ChatContext,
   actor: Actor,
@@ -22,54 +57,46 @@ export async function createTask(
   requireContributor(actor, "file a task");
   const project = await requireProject(store, actor, input.project);
   const assignee = requireAgent(project, input.assignee);
-  const dependsOn = [...new Set(input.dependsOn)];
   const files = input.attachments?.length ? await ctx.files.require(actor, [...new Set(input.attachments)]) : undefined;
 
   return store.write(
     async (tx) => {
-      // Only tasks that already exist can be named, so there is never a cycle.
-      const prerequisites =
-        dependsOn.length === 0
-          ? []
-          : await tx.db.task.findMany({ where: { key: { in: dependsOn }, projectId: project.id } });
-      const unknown = dependsOn.find((key) => !prerequisites.some((task) => task.key === key));
-      if (unknown) throw new CadreError("invalid", `${project.key} has no task ${unknown} to depend on.`);
+      const prerequisites = await requirePrerequisites(tx.db, project, input.dependsOn ?? []);
+      const { conversationId } = origin ?? {};
+      const filer = conversationId && (await tx.db.run.findUnique({ where: { conversationId } }).task());
+      const followsFiler = filer && (await chainTo(tx.db, prerequisites, filer));
+      const parent = input.parent
+        ? await tx.db.task.findFirst({ where: { key: input.parent, projectId: project.id } })
+        : !followsFiler && filer;
+      if (input.parent && !parent) throw new CadreError("invalid", `${project.key} has no task ${input.parent}.`);
 
       const cause = await causeOf(tx, actor, origin);
       await countTask(tx, cause);
-      // Numbered inside the write, so that two agents filing at once never share a key.
-      const last = await tx.db.task.findFirst({
-        where: { projectId: project.id },
-        orderBy: { number: "desc" },
-        select: { number: true },
-      });
-      const number = (last?.number ?? 0) + 1;
       const {
         texts: [title = "", description = ""],
       } = await hideKeys(tx, ctx.vault, actor, [input.title, input.description ?? ""]);
-      const row = await tx.db.task.create({
-        data: {
-          id: newId(),
-          key: `${project.key}-${number}`,
-          number,
-          projectId: project.id,
-          title: title.replace(/\s+/g, " "),
-          description,
-          attachments: JSON.stringify(files),
-          status: "todo",
-          assigneeId: assignee.id,
-          author: JSON.stringify(authorOf(actor, origin)),
-          originId: from?.conversationId,
-          address: origin?.address,
-          ...cause,
-        },
+      const row = await insertTask(tx, project, {
+        title: title.replace(/\s+/g, " "),
+        description,
+        attachments: JSON.stringify(files),
+        status: input.status ?? "todo",
+        priority: input.priority ? priorities.indexOf(input.priority) : parent ? parent.priority : undefined,
+        parentId: parent ? (await requireRoomUnder(tx, parent)).id : undefined,
+        assigneeId: assignee.id,
+        author: JSON.stringify(authorOf(actor, origin)),
+        // The run will have ended by then, so a task that follows it reports to whoever asked for the first.
+        originId: followsFiler ? filer.originId : from?.conversationId,
+        address: followsFiler ? filer.address : origin?.address,
+        ...cause,
       });
-      await tx.db.dependency.createMany({
-        data: prerequisites.map(({ id }) => ({ dependantId: row.id, prerequisiteId: id })),
-      });
+      const labels = [...new Set(input.labels)].map((name) => ({ taskId: row.id, name }));
+      if (labels.length > 0) await tx.db.label.createMany({ data: labels });
+      await shareFiles(tx, files, projectAudience(project.id));
+      await addDependencies(tx, row, prerequisites, { isNew: true });
       await sendReceipt(tx, row, "created");
-      announceTask(tx, row);
-      return toTask(row, project, dependsOn);
+      if (prerequisites.length > 0) await explainWait(tx, row);
+      if (parent) announceTask(tx, parent);
+      return presentTask(tx.db, row);
     },
     { once: origin?.callId },
   );

@@ -1,79 +1,114 @@
-import type { Logger } from "pino";
-import { projectAudience } from "../access/rights.ts";
-import { placeFiles } from "../chat/attachments.ts";
-import { post } from "../chat/turns.ts";
-import type { Prisma, Task } from "../store/generated/client.ts";
-import { newId } from "../store/ids.ts";
-import type { Store, Tx } from "../store/store.ts";
-import { setStatus } from "./status.ts";
+import { cadre } from "../chat/entries.ts";
+import { projectById } from "../org/directory.ts";
+import { limits } from "../protocol/limits.ts";
+import type { Prisma, Task, Trial } from "../store/generated/client.ts";
+import type { Db, Tx } from "../store/store.ts";
+import { clip } from "../store/text.ts";
+import { watchRows } from "../store/watch.ts";
+import { withMain } from "../workspace/merge.ts";
+import { outcomesOf, paragraphs, settleConflicts, workBrief } from "./briefs.ts";
+import { tryCheckOnMain } from "./checks.ts";
+import { authorAtRest, concernsTasks, holdForFailure, type JobContext } from "./jobs.ts";
+import { headOf, moveHead, openRun, openRunAt, tellRun } from "./runs.ts";
+import { block, reread, setStatus } from "./status.ts";
 
 const ready = {
   status: "todo",
   waitsFor: { every: { prerequisite: { status: "done" } } },
+  project: { trashedAt: null },
+  ...authorAtRest,
 } satisfies Prisma.TaskWhereInput;
-const batchSize = 20;
 
-export const branchOf = (taskKey: string): string => `task/${taskKey}`;
+const roomForRuns = async (db: Db): Promise<number> =>
+  limits.task.atOnce - (await db.task.count({ where: { status: "running", stage: null } }));
 
-/** Starts each task that waits for nothing, now and whenever one changes. Returns the way to stop. */
-export async function dispatchTasks(store: Store, log: Logger): Promise<() => void> {
-  let stopped = false;
-  async function startReady(): Promise<void> {
-    if (!(await store.read.task.findFirst({ where: ready, select: { id: true } })) || stopped) return;
-    // Starting a task changes it, which brings us back for the next batch.
+/** What was learnt outside the database before a task starts. `merged` is a waking parent's branch with `main` in it. */
+type Prepared = { trial?: Trial | null; merged?: { from: string; checkpoint: string; conflicts: string[] } };
+
+/** Gives a turn to the author of each task that waits for nothing, most urgent first. Returns the way to stop. */
+export function dispatchTasks(ctx: JobContext): () => Promise<void> {
+  const { store } = ctx;
+  const closing = new AbortController();
+  const starting = new Map<string, Promise<void>>();
+  const trials = new Map<string, Promise<Trial | null>>();
+
+  async function trialOf(projectId: string): Promise<Trial | null> {
+    const project = await projectById(store, projectId);
+    const trial =
+      trials.get(projectId) ?? tryCheckOnMain(ctx, project, closing.signal).finally(() => trials.delete(projectId));
+    trials.set(projectId, trial);
+    return trial;
+  }
+
+  async function prepare(task: Task): Promise<Prepared> {
+    const head = await headOf(store.read, task);
+    if (task.stage !== "subtasks" && (task.workId || head)) return {};
+    const repository = await ctx.upstream.refresh(task.projectId);
+    if (head) return { merged: { from: head, ...(await withMain(repository, head)) } };
+    return { trial: task.workId || task.skipsTrial ? null : await trialOf(task.projectId) };
+  }
+
+  async function start({ id }: Task, then: (tx: Tx, task: Task) => Promise<void>): Promise<void> {
+    if (closing.signal.aborted) return;
     await store.write(async (tx) => {
-      for (const task of await tx.db.task.findMany({ where: ready, orderBy: { id: "asc" }, take: batchSize }))
-        await startRun(tx, task);
+      const task = await tx.db.task.findUnique({ where: { id, ...ready } });
+      if (task) await then(tx, task);
     });
   }
 
-  let due = false;
-  const unsubscribe = store.subscribe((event) => {
-    if (event.type !== "changed" || event.resource !== "task" || due) return;
-    due = true;
-    // One look serves all the events of a commit.
-    queueMicrotask(() => {
-      due = false;
-      startReady().catch((err) => log.error({ err }, "could not start a task"));
+  const watch = watchRows(ctx, concernsTasks, async () => {
+    const room = await roomForRuns(store.read);
+    if (room <= 0) return;
+    const tasks = await store.read.task.findMany({
+      // A long trial holds up no other project.
+      where: { ...ready, id: { notIn: [...starting.keys()] }, projectId: { notIn: [...trials.keys()] } },
+      orderBy: [{ priority: "desc" }, { id: "asc" }],
+      take: Math.max(0, Math.min(room, room + trials.size * limits.task.atOnce - starting.size)),
     });
+    for (const task of tasks) {
+      const started = prepare(task)
+        .then((prepared) => start(task, (tx, fresh) => beginTurn(tx, fresh, prepared)))
+        .catch((error) => start(task, (tx, fresh) => holdForFailure(ctx, tx, fresh, error)))
+        .catch((err) => ctx.log.error({ err, task: task.key }, "could not start a task"))
+        .finally(() => {
+          starting.delete(task.id);
+          watch.wake();
+        });
+      starting.set(task.id, started);
+    }
   });
-  await startReady();
-  return () => {
-    stopped = true;
-    unsubscribe();
+  return async () => {
+    closing.abort();
+    await watch.stop();
+    await Promise.all(starting.values());
   };
 }
 
-/** A run is a conversation on the task's own branch, opened by the brief. */
-async function startRun(tx: Tx, task: Task): Promise<void> {
-  const { key, projectId, assigneeId: agentId, actorId, requestId, hop } = task;
-  const conversationId = newId();
-  const title = `${key}: ${task.title}`;
-  await tx.db.conversation.createMany({
-    data: {
-      id: conversationId,
-      kind: "run",
-      title,
-      projectId,
-      agentId,
-      audience: projectAudience(projectId),
-      branch: branchOf(key),
-    },
-  });
-  await tx.db.run.createMany({ data: { id: newId(), taskId: task.id, conversationId } });
-  await setStatus(tx, task, "running");
-  const text = `${title}\n\n${task.description}`.trim();
-  const id = newId();
-  await post(tx, conversationId, {
-    id,
-    kind: "message",
-    attachments: placeFiles(id, JSON.parse(task.attachments ?? "[]")),
-    agentId,
-    delivery: "queue",
-    author: JSON.parse(task.author),
-    text,
-    actorId,
-    requestId,
-    hop,
-  });
+async function beginTurn(tx: Tx, waiting: Task, { trial, merged }: Prepared): Promise<void> {
+  if (trial && !trial.passed) {
+    const reason = paragraphs(
+      "The project's check fails on main before any change, so nothing has been spent. Mend the check or the set-up command in the project's settings and resume, or just resume to start anyway.",
+      clip(trial.output, 1500),
+    );
+    return block(tx, waiting, reason, { stage: "trial" });
+  }
+  if ((await roomForRuns(tx.db)) <= 0) return;
+  if (merged && merged.from === (await headOf(tx.db, waiting))) await moveHead(tx, waiting, merged.checkpoint);
+
+  const task = await reread(tx, waiting);
+  const begun = await openRunAt(tx.db, task.workId);
+  const checkpoint = await headOf(tx.db, task);
+  const run = begun ?? (await openRun(tx, task, { agentId: task.assigneeId, checkpoint }));
+  await setStatus(tx, task, "running", { workId: run.id, startFrom: null });
+  if (!begun) return tellRun(tx, run, await workBrief(tx.db, task, { hasFiles: Boolean(checkpoint) }), task);
+
+  const text =
+    task.stage === "subtasks"
+      ? paragraphs(
+          `Your subtasks have ended, and your workspace has what they merged:\n${await outcomesOf(tx.db, { parentId: task.id })}`,
+          merged && merged.conflicts.length > 0 && `${merged.conflicts.join("\n")}\n${settleConflicts}`,
+          "See whether the goal is met. Then finish, with a summary of the whole for the person.",
+        )
+      : "The task is yours again. Carry on, and finish when it is ready.";
+  await tellRun(tx, run, { author: cadre, text }, task);
 }

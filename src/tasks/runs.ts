@@ -1,62 +1,90 @@
-import { notice } from "../chat/entries.ts";
-import { type ChatContext, type Origin, sendMessage } from "../chat/messages.ts";
-import { endConversation } from "../chat/turns.ts";
-import type { Actor } from "../protocol/access.ts";
-import type { AcceptedMessage } from "../protocol/chat.ts";
-import { CadreError } from "../protocol/errors.ts";
-import type { Task } from "../store/generated/client.ts";
-import type { Db, Store, Tx } from "../store/store.ts";
-import { requireTask } from "./read-tasks.ts";
-import { sendReceipt, setStatus, tellAskers } from "./status.ts";
+import { projectAudience } from "../access/rights.ts";
+import { placeFiles } from "../chat/attachments.ts";
+import { appendEntries, notice } from "../chat/entries.ts";
+import type { Waiting } from "../chat/queue.ts";
+import { endConversation, post, stopWork } from "../chat/turns.ts";
+import type { Cause } from "../meter/requests.ts";
+import type { Author } from "../protocol/chat.ts";
+import type { StoredFile } from "../protocol/files.ts";
+import type { Conversation, RunRole, Task } from "../store/generated/client.ts";
+import { newId } from "../store/ids.ts";
+import type { Db, Tx } from "../store/store.ts";
 
-/** How a run's turn left its task. */
-export type RunOutcome =
-  | { kind: "completed"; summary: string; commit?: string }
-  | { kind: "blocked"; reason: string }
-  /** With `code`, a limit paused it, and the conversation that asked is told. */
-  | { kind: "paused"; reason: string; code?: string };
-
-/** The note on a task that a person paused by pressing Stop. */
-export const stoppedNote = "It was stopped.";
+export const branchOf = (taskKey: string): string => `task/${taskKey}`;
 
 export function taskOfRun(db: Db, conversationId: string): Promise<Task> {
   return db.run.findUniqueOrThrow({ where: { conversationId }, include: { task: true } }).then(({ task }) => task);
 }
 
-/** A new turn in a run, whatever began it, puts its task back to work. */
-export async function markRunning(store: Store, conversationId: string): Promise<void> {
-  const task = await taskOfRun(store.read, conversationId);
-  if (task.status !== "running") await store.write((tx) => setStatus(tx, task, "running"));
+/** The run, if it can still take a message. */
+export async function openRunAt(db: Db, id: string | null): Promise<Conversation | null> {
+  return id ? db.conversation.findUnique({ where: { id, closedAt: null } }) : null;
 }
 
-/** Part of the write that ends the turn, so that a task is never left `running` with nobody at work. */
-export async function recordOutcome(tx: Tx, conversationId: string, outcome: RunOutcome): Promise<void> {
-  const task = await taskOfRun(tx.db, conversationId);
-  switch (outcome.kind) {
-    case "completed":
-      await setStatus(tx, task, "done", { note: outcome.summary, commit: outcome.commit });
-      await endConversation(tx, conversationId);
-      tx.emit({ type: "changed", resource: "files", id: task.key.replace(/-\d+$/, ""), projectId: task.projectId });
-      return sendReceipt(tx, task, "completed", outcome.summary);
-    case "blocked":
-      await setStatus(tx, task, "blocked", { note: outcome.reason });
-      return sendReceipt(tx, task, "blocked", outcome.reason);
-    case "paused":
-      await setStatus(tx, task, "paused", { note: outcome.reason });
-      if (!outcome.code) return;
-      return tellAskers(tx, task, notice("info", outcome.code, `${task.key} is paused. ${outcome.reason}`, task.key));
-  }
+/** The task's files as they stand, unless it has changed none. They outlive the run that made them. */
+export async function headOf(
+  db: Db,
+  { startFrom, workId }: Pick<Task, "startFrom" | "workId">,
+): Promise<string | null> {
+  if (startFrom || !workId) return startFrom;
+  return (await db.conversation.findUniqueOrThrow({ where: { id: workId } })).checkpoint;
 }
 
-/** Steers a running task, or answers and resumes one that is blocked or paused. */
-export async function messageTask(
-  ctx: ChatContext,
-  actor: Actor,
-  key: string,
-  text: string,
-  origin?: Origin,
-): Promise<AcceptedMessage> {
-  const run = (await requireTask(ctx.store, actor, key)).runs.at(-1);
-  if (!run) throw new CadreError("conflict", `${key} has not started yet.`);
-  return sendMessage(ctx, actor, run.conversationId, { text }, origin);
+/** Has the author go on from a commit that the hub made. */
+export async function moveHead(tx: Tx, task: Task, commit: string): Promise<void> {
+  const run = await openRunAt(tx.db, task.workId);
+  if (run) await appendEntries(tx, run.id, [{ ...notice("hint", "merged", "The latest main was merged in."), commit }]);
+  else await tx.db.task.updateMany({ where: { id: task.id }, data: { startFrom: commit } });
+}
+
+type NewRun = { agentId: string; checkpoint: string | null; role?: RunRole };
+
+/** The work itself is done on the task's branch. A run with any other role looks at a scratch copy. */
+export async function openRun(tx: Tx, { id: taskId, key, title, projectId }: Task, run: NewRun): Promise<Conversation> {
+  const conversation = await tx.db.conversation.create({
+    data: {
+      id: newId(),
+      kind: "run",
+      title: `${key}: ${title}`,
+      projectId,
+      audience: projectAudience(projectId),
+      branch: run.role ? null : branchOf(key),
+      ...run,
+    },
+  });
+  await tx.db.run.createMany({ data: { id: newId(), taskId, conversationId: conversation.id } });
+  return conversation;
+}
+
+/** Ends a run for good. Whatever its turn still does is kept in its log, and decides nothing. */
+export async function closeRun(tx: Tx, id: string | null): Promise<void> {
+  const run = await openRunAt(tx.db, id);
+  if (!run) return;
+  await stopWork(tx, run.id);
+  await endConversation(tx, run.id);
+}
+
+export type Words = { author: Author; text: string; attachments?: StoredFile[] };
+
+export function messageOf(run: Conversation, { author, text, attachments = [] }: Words, cause: Cause): Waiting {
+  const { actorId, requestId, hop } = cause;
+  const id = newId();
+  return {
+    ...{ id, author, text, actorId, requestId, hop },
+    kind: "message",
+    delivery: "steer",
+    agentId: run.agentId,
+    attachments: placeFiles(id, attachments),
+  };
+}
+
+/** Steers the run's turn, or begins one. */
+export async function tellRun(tx: Tx, run: Conversation, words: Words, cause: Cause): Promise<void> {
+  await post(tx, run.id, messageOf(run, words, cause));
+}
+
+/** Counted from the log, so that neither a restart nor a new turn grants more. */
+export async function stepsInWindow(db: Db, conversationId: string): Promise<number> {
+  const { windowSeq } = await db.run.findUniqueOrThrow({ where: { conversationId } });
+  return db.entry.count({ where: { conversationId, seq: { gt: windowSeq }, step: { not: null } } });
 }

@@ -1,51 +1,115 @@
-import { appendEntries, cadre, type Draft } from "../chat/entries.ts";
-import type { Author, Receipt } from "../protocol/chat.ts";
+import { cadre, notice } from "../chat/entries.ts";
+import type { Author } from "../protocol/chat.ts";
+import type { ErrorCode } from "../protocol/errors.ts";
+import { hasEnded, isHeld } from "../protocol/task-moves.ts";
 import type { TaskStatus } from "../protocol/tasks.ts";
-import type { Task } from "../store/generated/client.ts";
-import type { Tx } from "../store/store.ts";
+import type { Prisma, Task } from "../store/generated/client.ts";
+import type { Db, Tx } from "../store/store.ts";
 import { storable } from "../store/text.ts";
+import { announceTask, logActivity } from "./activity.ts";
+import { sendReceipt, tellAskers } from "./receipts.ts";
 
-const wording: Record<Receipt["kind"], (key: string) => string> = {
-  created: (key) => `Created ${key}`,
-  completed: (key) => `${key} completed`,
-  blocked: (key) => `${key} blocked - needs you`,
-};
+/** The note on a task that a person paused by pressing Stop. */
+export const stoppedNote = "It was stopped.";
 
-/** A receipt is stored with the change that it reports, or not at all. */
-export async function sendReceipt(tx: Tx, task: Task, kind: Receipt["kind"], detail?: string): Promise<void> {
-  if (!task.originId) return;
-  const receipt = {
-    kind,
-    taskKey: task.key,
-    title: task.title,
-    detail,
-    filedBy: (JSON.parse(task.author) as Author).handle,
-  };
-  const draft: Draft = { type: "receipt", author: cadre, text: wording[kind](task.key), receipt };
-  await (kind === "blocked"
-    ? tellAskers(tx, task, draft)
-    : appendEntries(tx, task.originId, [{ ...draft, address: task.address ?? undefined }]));
-}
+/** These pause a task, to be resumed as it stands. Any other failure blocks it. */
+export const limitCodes: ErrorCode[] = ["budget_spent", "hours_spent", "limit_reached"];
 
-/** For what needs a person. If a run filed the task, the word also goes to whoever asked for that one, and so on up. */
-export async function tellAskers(tx: Tx, { originId, address }: Task, draft: Draft): Promise<void> {
-  if (!originId) return;
-  await appendEntries(tx, originId, [{ ...draft, address: address ?? undefined }]);
-  const run = await tx.db.run.findUnique({ where: { conversationId: originId }, include: { task: true } });
-  if (run) await tellAskers(tx, run.task, draft);
-}
+export const notEnded = { status: { notIn: ["done", "cancelled"] } } satisfies Prisma.TaskWhereInput;
 
-export function announceTask(tx: Tx, { key, projectId }: Task): void {
-  tx.emit({ type: "changed", resource: "task", id: key, projectId });
-}
+/** The row as it stands inside a write. One that was read before the write may be out of date. */
+export const reread = (tx: Tx, { id }: Pick<Task, "id">): Promise<Task> =>
+  tx.db.task.findUniqueOrThrow({ where: { id } });
 
+export const countOpenSubtasks = (db: Db, { id }: Pick<Task, "id">): Promise<number> =>
+  db.task.count({ where: { parentId: id, ...notEnded } });
+
+/** The stage and the note are cleared unless they are given. `by` is whoever asked for the change. */
+export type Move = Partial<Omit<Task, "id" | "status">> & { by?: Author };
+
+/** The one place where a status changes, so that those who wait for the task always hear of it. */
 export async function setStatus(
   tx: Tx,
   task: Task,
   status: TaskStatus,
-  fields: { note?: string; commit?: string } = {},
+  { by, note, ...fields }: Move = {},
+): Promise<Task> {
+  const moved = await tx.db.task.update({
+    where: { id: task.id },
+    data: { status, stage: null, note: note ? storable(note) : null, ...fields },
+  });
+  announceTask(tx, moved);
+  if (status === task.status && moved.note === task.note) return moved;
+
+  if (by || isHeld(moved) || hasEnded(moved)) {
+    const commit = moved.commit ?? undefined;
+    await logActivity(tx, moved, { kind: "status", status, author: by ?? cadre, text: note ?? "", commit });
+  }
+  if (isHeld(task) && !isHeld(moved)) await openFreshWindows(tx, moved);
+  for (const { dependantId: id } of await tx.db.dependency.findMany({ where: { prerequisiteId: task.id } }))
+    await explainWait(tx, await reread(tx, { id }));
+  if (hasEnded(moved) && moved.parentId) {
+    const parent = await reread(tx, { id: moved.parentId });
+    if (parent.status === "running" && parent.stage === "subtasks") await waitForSubtasks(tx, parent);
+  }
+  return moved;
+}
+
+/** Only a person takes a task off hold, and that grants it new steps. */
+async function openFreshWindows(tx: Tx, { id }: Task): Promise<void> {
+  await tx.db.$executeRaw`
+    UPDATE "Run" SET "windowSeq" = (SELECT "lastSeq" FROM "Conversation" c WHERE c."id" = "Run"."conversationId")
+    WHERE "taskId" = ${id}`;
+}
+
+export async function block(tx: Tx, task: Task, reason: string, fields: Move = {}): Promise<void> {
+  await setStatus(tx, task, "blocked", { stage: task.stage, note: reason, ...fields });
+  await sendReceipt(tx, task, "blocked", reason);
+}
+
+/** With `code`, a limit paused it, and the conversation that asked is told. */
+export async function pause(
+  tx: Tx,
+  task: Task,
+  reason: string,
+  { code, by }: { code?: string; by?: Author },
 ): Promise<void> {
-  const note = fields.note === undefined ? null : storable(fields.note);
-  await tx.db.task.updateMany({ where: { id: task.id }, data: { status, note, commit: fields.commit } });
-  announceTask(tx, task);
+  await setStatus(tx, task, "paused", { stage: task.stage, note: reason, by });
+  if (code) await tellAskers(tx, task, notice("info", code, `${task.key} is paused. ${reason}`, task.key));
+}
+
+/** It holds nothing while any is open. Once the last has ended it is due for a turn. */
+export async function waitForSubtasks(tx: Tx, task: Task, fields: Move = {}): Promise<void> {
+  const status = (await countOpenSubtasks(tx.db, task)) > 0 ? "running" : "todo";
+  await setStatus(tx, task, status, { ...fields, stage: "subtasks" });
+}
+
+const standstills: Partial<Record<TaskStatus, string>> = {
+  blocked: "is blocked",
+  paused: "is paused",
+  backlog: "is in the backlog",
+};
+
+/** Has a waiting task say what holds it up, however far ahead that is. Behind a cancelled one it would wait for ever. */
+export async function explainWait(tx: Tx, task: Task): Promise<void> {
+  const isStranded = task.status === "blocked" && task.stage === "dependency";
+  if (task.status !== "todo" && !isStranded) return;
+  const ahead = await tx.db.task.findMany({
+    where: { holdsUp: { some: { dependantId: task.id } }, status: { not: "done" } },
+    select: { key: true, status: true, note: true },
+    orderBy: { id: "asc" },
+  });
+  const cancelled = ahead.find(({ status }) => status === "cancelled");
+  if (cancelled) {
+    const reason = `It waits for ${cancelled.key}, which was cancelled. Reopen that, or resume this without it.`;
+    if (task.note !== reason) await block(tx, task, reason, { stage: "dependency" });
+    return;
+  }
+  const note = ahead
+    .map(({ key, status, note }) =>
+      status === "todo" ? note : standstills[status] && `It is held up by ${key}, which ${standstills[status]}.`,
+    )
+    .find(Boolean);
+  if (isStranded || (note ?? null) !== task.note)
+    await setStatus(tx, task, "todo", { note, stage: isStranded ? null : task.stage });
 }

@@ -1,12 +1,13 @@
 import type { Tool } from "../agent/tool.ts";
 import { editFileTool, readFileTool, searchFilesTool, writeFileTool } from "./files.ts";
-import { blockTaskTool, finishTaskTool } from "./finishing.ts";
+import { blockTaskTool, finishTaskTool, reviewTaskTool } from "./finishing.ts";
+import { approveTaskTool, messageTaskTool, updateTaskTool } from "./managing.ts";
 import { rememberTool, searchHistoryTool } from "./memory.ts";
 import { createProjectTool, readOrgTool } from "./org.ts";
 import { runCommandTool } from "./run-command.ts";
 import { sendFileTool } from "./send-file.ts";
 import { askUserTool, suggestRepliesTool } from "./talking.ts";
-import { createTaskTool, listTasksTool, messageTaskTool, readTaskTool } from "./tasks.ts";
+import { createTaskTool, listTasksTool, readDiffTool, readTaskTool } from "./tasks.ts";
 
 /** The order is part of every prompt: changing it costs each conversation its cache. */
 export const allTools: Tool[] = [
@@ -16,6 +17,9 @@ export const allTools: Tool[] = [
   listTasksTool,
   readTaskTool,
   messageTaskTool,
+  updateTaskTool,
+  approveTaskTool,
+  readDiffTool,
   runCommandTool,
   readFileTool,
   searchFilesTool,
@@ -23,6 +27,7 @@ export const allTools: Tool[] = [
   editFileTool,
   finishTaskTool,
   blockTaskTool,
+  reviewTaskTool,
   rememberTool,
   searchHistoryTool,
   askUserTool,

@@ -26,7 +26,7 @@ export async function provideAttachments(ctx: ToolContext, checkout: Checkout, c
     bytes += size;
     const [folder = ""] = path.slice(attachmentsPath.length + 1).split("/");
     const isWanted =
-      ctx.seat === "run" ||
+      (ctx.seat !== "ceo" && ctx.seat !== "chat") ||
       bytes <= recentBytes ||
       command.includes(folder) ||
       ctx.sent.some((file) => file.path === path);

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { defineTool } from "../agent/tool.ts";
+import { defineTool, everySeat } from "../agent/tool.ts";
 import { isAttachmentPath } from "../chat/attachments.ts";
 import { CadreError } from "../protocol/errors.ts";
 import { findKeys, hiddenKey, maskKeys } from "../protocol/keys.ts";
@@ -16,7 +16,7 @@ export const readFileTool = defineTool({
   name: "read_file",
   description: "Read a text file of the project, or any attachment. A long one comes in parts: go on with fromLine.",
   input: z.object({ path: Path, fromLine: z.number().int().min(1).optional(), project: ProjectKey.optional() }),
-  seats: ["ceo", "chat", "run"],
+  seats: everySeat,
   effect: "reads",
   activity: "Reading a file",
   describe: ({ path }) => ({ label: `Reading ${isAttachmentPath(path) ? path.split("/").at(-1) : path}` }),
@@ -44,7 +44,7 @@ export const searchFilesTool = defineTool({
     glob: z.string().max(500).optional(),
     project: ProjectKey.optional(),
   }),
-  seats: ["ceo", "chat", "run"],
+  seats: everySeat,
   effect: "reads",
   activity: "Searching the files",
   describe: ({ pattern }) => ({ label: pattern ? `Searching for ${pattern}` : "Listing the files" }),

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { defineTool, type ToolContext } from "../agent/tool.ts";
+import { defineTool, everySeat, type ToolContext } from "../agent/tool.ts";
 import { readEntries } from "../chat/entries.ts";
 import { addMemory, recall } from "../knowledge/memory.ts";
 import { excerptOf, scoreOf, searchEntries, termsOf } from "../knowledge/search.ts";
@@ -80,7 +80,7 @@ export const searchHistoryTool = defineTool({
     from: Seq.min(1).optional(),
     part: z.number().int().min(1).optional(),
   }),
-  seats: ["ceo", "chat", "run"],
+  seats: everySeat,
   effect: "reads",
   activity: "Looking back through the conversation",
   run: (ctx, { query = "", from, part = 1 }) => (from ? readFrom(ctx, from, part) : search(ctx, query)),

@@ -6,7 +6,7 @@ import { formatDollars } from "../meter/pricing.ts";
 import { getUsage } from "../meter/usage.ts";
 import { createProject, listProjects } from "../org/projects.ts";
 import { NewProject, type Project } from "../protocol/org.ts";
-import { countTasks, listTasks } from "../tasks/read-tasks.ts";
+import { countTasks, listTasks } from "../tasks/board.ts";
 import { taskLine } from "./tasks.ts";
 
 const rosterOf = ({ agents }: Project): string =>

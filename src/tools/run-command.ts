@@ -1,26 +1,18 @@
 import { z } from "zod";
-import { defineTool } from "../agent/tool.ts";
+import { defineTool, everySeat } from "../agent/tool.ts";
 import { maskingLines } from "../chat/masked-output.ts";
 import { keepOutput } from "../chat/outputs.ts";
 import { maskKeys } from "../protocol/keys.ts";
 import { limits } from "../protocol/limits.ts";
 import { ProjectKey } from "../protocol/org.ts";
-import type { CommandEnd } from "../protocol/runner.ts";
 import { clip } from "../store/text.ts";
+import { describeEnd } from "../workspace/commands.ts";
 import { provideAttachments } from "./attachments.ts";
 import { withCheckpoint } from "./saving.ts";
 import { projectFor } from "./scope.ts";
 
 /** Left free in a result for how the command ended and what was not kept. */
 const footerBytes = 600;
-
-function describeEnd({ ending, exitCode }: CommandEnd, timeoutMs: number): string {
-  if (ending === "timed_out")
-    return `[Timed out after ${timeoutMs / 1000} seconds and was ended. Raise timeoutSeconds if it needs longer.]`;
-  if (ending === "out_of_memory")
-    return `[Out of memory: the sandbox has ${limits.sandbox.memoryBytes / 2 ** 20} MiB. Exit code ${exitCode}]`;
-  return `[Exit code ${exitCode}]`;
-}
 
 /** A short command names itself. Of a script, people are told only that it is one. */
 const gistOf = (command: string): string => (/^[^\n;]{1,60}$/.test(command.trim()) ? command.trim() : "a script");
@@ -37,7 +29,7 @@ export const runCommandTool = defineTool({
       .optional(),
     project: ProjectKey.optional(),
   }),
-  seats: ["ceo", "chat", "run"],
+  seats: everySeat,
   effect: "acts",
   activity: "Running a command",
   describe: ({ command }) => ({ label: `Running ${gistOf(command)}`, command }),
@@ -66,7 +58,7 @@ export const runCommandTool = defineTool({
     const shown = clip(output, ctx.resultBytes - footerBytes);
     const hasFullOutput = shown !== output || undefined;
     if (hasFullOutput) await keepOutput(ctx.dataDir, ctx.origin.conversationId, ctx.origin.callId, output);
-    const text = `${shown}${shown && !shown.endsWith("\n") ? "\n" : ""}${describeEnd(end, timeoutMs)}`;
+    const text = `${shown}${shown && !shown.endsWith("\n") ? "\n" : ""}${describeEnd(end, timeoutMs, " Raise timeoutSeconds if it needs longer.")}`;
     return withCheckpoint(ctx, checkout, {
       text,
       hasFullOutput,

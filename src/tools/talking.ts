@@ -23,7 +23,7 @@ export const askUserTool = defineQuestionTool({
   description:
     "Ask the person what only they can decide, and wait for the answer. recommended is one of the options, word for word.",
   input: z.object({ questions: z.array(AskedQuestion).min(1).max(10) }),
-  seats: ["ceo", "chat", "run"],
+  seats: ["ceo", "chat", "run", "review"],
   activity: "Asking you",
   questions: ({ questions }) => questions.map(withRecommended),
 });

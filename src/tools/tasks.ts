@@ -1,20 +1,24 @@
 import { z } from "zod";
-import { defineTool, type ToolContext } from "../agent/tool.ts";
+import { defineTool, everySeat, type ToolContext } from "../agent/tool.ts";
 import { requireAttachment } from "../chat/attachments.ts";
 import { formatDollars } from "../meter/pricing.ts";
+import { maskKeys } from "../protocol/keys.ts";
 import { limits } from "../protocol/limits.ts";
+import { awaitsVerdict } from "../protocol/task-moves.ts";
 import { NewTask, type Task, type TaskDetail, TaskFilter, TaskKey } from "../protocol/tasks.ts";
 import { clip } from "../store/text.ts";
+import { listTasks } from "../tasks/board.ts";
 import { createTask } from "../tasks/create-task.ts";
-import { getTask, getTaskDiff, listTasks } from "../tasks/read-tasks.ts";
-import { messageTask } from "../tasks/runs.ts";
+import { getTask, getTaskDiff } from "../tasks/read-tasks.ts";
+import { taskOfRun } from "../tasks/runs.ts";
+import { pageOf } from "./paging.ts";
 import { projectFor } from "./scope.ts";
 
-export function taskLine({ key, status, assignee, title, note }: Task): string {
-  return `${key} [${status}] @${assignee} ${title}${note ? ` — ${clip(note, 300).replace(/\s+/g, " ")}` : ""}`;
+export function taskLine({ key, status, stage, assignee, title, note }: Task): string {
+  return `${key} [${status}${stage ? `: ${stage}` : ""}] @${assignee} ${title}${note ? ` — ${clip(note, 300).replace(/\s+/g, " ")}` : ""}`;
 }
 
-async function taskInReach(ctx: ToolContext, key: string): Promise<TaskDetail> {
+export async function taskInReach(ctx: ToolContext, key: string): Promise<TaskDetail> {
   const project = /^([A-Z][A-Z\d]{1,9})-\d+$/.exec(key)?.[1];
   if (project) await projectFor(ctx, project);
   return getTask(ctx.store, ctx.actor, key);
@@ -24,9 +28,11 @@ export const createTaskTool = defineTool({
   name: "create_task",
   description:
     "File work that needs a run, such as code, design or writing. The assignee (a handle, by default captain) sees only what you write here, and the attachments (paths; by default those of the message that you answer).",
-  input: NewTask.partial({ project: true }).extend({
-    attachments: z.array(z.string()).max(limits.message.attachments).optional(),
-  }),
+  input: NewTask.omit({ parent: true, status: true })
+    .partial({ project: true })
+    .extend({
+      attachments: z.array(z.string()).max(limits.message.attachments).optional(),
+    }),
   seats: ["ceo", "chat", "run"],
   effect: "records",
   activity: "Filing a task",
@@ -74,7 +80,7 @@ export const readTaskTool = defineTool({
   name: "read_task",
   description: "One task in full: its brief, result, changed files and cost.",
   input: z.object({ key: TaskKey }),
-  seats: ["ceo", "chat"],
+  seats: everySeat,
   effect: "reads",
   activity: "Reading a task",
   describe: ({ key }) => ({ label: `Reading ${key}` }),
@@ -86,31 +92,32 @@ export const readTaskTool = defineTool({
       taskLine({ ...task, note: null }),
       task.description,
       task.note && `Its agent reports: ${task.note}`,
+      awaitsVerdict(task) && `It waits for the person's review of commit ${task.submitted}: ${task.summary}`,
+      task.children.length > 0 && `Subtasks:\n${task.children.map(taskLine).join("\n")}`,
       `Files changed: ${changed}`,
-      `Cost: ${formatDollars(task.costMicros)}`,
+      `Cost: ${formatDollars(task.totalCostMicros)}`,
     ]
       .filter(Boolean)
       .join("\n\n");
   },
 });
 
-export const messageTaskTool = defineTool({
-  name: "message_task",
-  description: "Tell a task's agent something. It steers a running task and resumes a blocked or paused one.",
-  input: z.object({ key: TaskKey, text: z.string().trim().min(1) }),
-  seats: ["ceo", "chat"],
-  effect: "records",
-  activity: "Writing to a task's agent",
-  describe: ({ key }) => ({ label: `Passing that on to ${key}` }),
-  propose: ({ key, text }) => ({
-    kind: "tasks",
-    sentence: `Tell ${key}: “${clip(text, 500)}”`,
-    action: "Send the message",
-    consequence: "The task goes to work on it.",
-  }),
-  async run(ctx, { key, text }) {
-    await taskInReach(ctx, key);
-    await messageTask(ctx, ctx.actor, key, text, ctx.origin);
-    return `Delivered. ${key} is at work.`;
+export const readDiffTool = defineTool({
+  name: "read_diff",
+  description: "What the task changes, as a unified diff. A long one comes in parts: go on with fromLine.",
+  input: z.object({ fromLine: z.number().int().min(1).optional() }),
+  seats: ["review", "consult"],
+  effect: "reads",
+  activity: "Reading the changes",
+  async run(ctx, { fromLine = 1 }) {
+    const { key } = await taskOfRun(ctx.store.read, ctx.origin.conversationId);
+    const { files, truncated } = await getTaskDiff(ctx, ctx.actor, key);
+    const sections = files.map(
+      ({ path, change, patch }) => `=== ${path} (${change})\n${patch ?? "[Binary, or too large to show.]"}\n`,
+    );
+    const lines = maskKeys(
+      sections.join("") + (truncated ? "[More files are changed.]" : "") || "No file is changed.",
+    ).split(/(?<=\n)/);
+    return pageOf(lines, fromLine, ctx.resultBytes, lines.length);
   },
 });

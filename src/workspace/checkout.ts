@@ -9,6 +9,7 @@ import type { Claim, Pool, Want } from "../sandbox/pool.ts";
 import { type Sandbox, SandboxLost } from "../sandbox/sandbox.ts";
 import { findFile, type Search, searchFiles } from "./browse.ts";
 import { baseOf, headOfMain, moveBranch, packFor, pinCheckpoint, storePack } from "./checkpoints.ts";
+import { runIn, setUp } from "./commands.ts";
 import { GitError } from "./git.ts";
 import { toWorkspacePath } from "./paths.ts";
 import type { Repositories } from "./repositories.ts";
@@ -20,13 +21,12 @@ export type CheckoutOptions = Want & {
   branch: string | null;
   /** Where to start; by default, `main` as it stands at first use. */
   checkpoint: string | null;
+  /** Run once in each sandbox, before anything else. */
+  setup?: string | null;
 };
 
 /** `commit` is set when files changed. */
 export type Saved = LeftOut & { commit?: string };
-
-/** How long the runner gets to end a command that ran out of time before the sandbox is given up. */
-const graceMs = 10_000;
 
 /** A project's files for one turn. It claims a sandbox at the first command or edit; until then it reads from git. */
 export class Checkout {
@@ -54,19 +54,8 @@ export class Checkout {
   }
 
   runCommand(command: string, timeoutMs: number, onOutput: (text: string) => void): Promise<CommandEnd> {
-    return this.#inSandbox((sandbox) =>
-      sandbox.call(
-        "command",
-        { timeoutMs },
-        {
-          body: command,
-          read: (stream) => stream.setEncoding("utf8").on("data", onOutput),
-          maxBytes: limits.command.keptBytes,
-          timeoutMs: timeoutMs + graceMs,
-          signal: this.#options.signal,
-        },
-      ),
-    );
+    const { signal } = this.#options;
+    return this.#inSandbox((sandbox) => runIn(sandbox, command, { timeoutMs, onOutput, signal }));
   }
 
   /** Copies a file of the hub's to `path` in the sandbox, once for each claim. */
@@ -153,7 +142,9 @@ export class Checkout {
 
   /** Continues from a commit that the hub made. */
   async moveTo(commit: string): Promise<void> {
-    this.#place = Promise.resolve({ ...(await this.#position()), commit });
+    const { repository } = await this.#position();
+    if (this.#options.branch) await moveBranch(repository, this.#options.branch, commit);
+    this.#place = Promise.resolve({ repository, commit });
     this.release();
   }
 
@@ -195,14 +186,7 @@ export class Checkout {
     const { sandbox } = claim;
     const wasUsed = sandbox.commits.size > 0;
     try {
-      const { repository, commit } = await position;
-      const base = this.#options.branch ? await baseOf(repository, commit) : commit;
-      await sandbox.call(
-        "checkout",
-        { commit, base, branch: this.#options.branch ?? "main" },
-        { body: packFor(repository, commit, sandbox.commits) },
-      );
-      sandbox.commits.add(commit);
+      await this.#checkOut(sandbox, await position);
     } catch (error) {
       await sandbox.close();
       claim.release();
@@ -214,8 +198,27 @@ export class Checkout {
         `The sandbox could not check out the project (${error.message}). Its image needs git: check CADRE_SANDBOX_IMAGE.`,
       );
     }
+    try {
+      // Whatever the command leaves that is not ignored would otherwise pass for the agent's work.
+      if (await setUp(sandbox, this.#options)) await this.#checkOut(sandbox, await position);
+    } catch (error) {
+      await sandbox.close();
+      claim.release();
+      throw error;
+    }
     this.#claim = claim;
     this.#options.onProgress("");
     return sandbox;
+  }
+
+  async #checkOut(sandbox: Sandbox, { repository, commit }: { repository: string; commit: string }): Promise<void> {
+    const { branch, checkpoint } = this.#options;
+    const base = branch || checkpoint ? await baseOf(repository, commit) : commit;
+    await sandbox.call(
+      "checkout",
+      { commit, base, branch: branch ?? (base === commit ? "main" : "work") },
+      { body: packFor(repository, commit, sandbox.commits) },
+    );
+    sandbox.commits.add(commit);
   }
 }

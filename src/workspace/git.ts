@@ -27,6 +27,8 @@ export function spawnGit(repository: string, args: string[], options: GitOptions
     "core.fsync=committed,reference",
     "core.quotePath=false",
     "gc.autoDetach=false",
+    // Rows name commits that no branch does, such as the one under review.
+    "gc.pruneExpire=never",
   ];
   const child = spawn("git", [...settings.flatMap((setting) => ["-c", setting]), ...args], {
     env: { PATH: process.env.PATH, ...sealedGitEnvironment, GIT_DIR: repository, ...env },

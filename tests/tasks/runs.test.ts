@@ -179,7 +179,7 @@ test("a conflict goes back to its author with the markers, and cannot be finishe
   await run.until(() => run.streamed());
   await resultsOfRun(hub, [writes("a.txt", "blue\n"), writes("b.txt", "kept")]);
   pause.release();
-  await run.waitFor("Merged into main");
+  await taskReaches(hub.api, "WEB-1", "done");
 
   const [, conflict, stillMarked, shown] = run.results().map(({ text }) => text);
   expect(conflict).toContain("Merge conflict in a.txt");
@@ -310,7 +310,7 @@ test("a conflict that has no markers is described, and what it leaves behind can
   await run.until(() => run.streamed());
   await resultsOfRun(hub, [runs("rm old.js; mkdir docs; echo 1 > docs/a")]);
   pause.release();
-  await run.waitFor("Done, with no change");
+  await run.waitFor("Handed in, with no change");
 
   expect(run.results()[1].text).toContain("old.js deleted in main and modified in your branch");
   expect(run.results()[2].text).toContain("must be renamed or deleted");

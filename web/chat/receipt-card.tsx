@@ -1,4 +1,4 @@
-import { ChevronRight, CircleCheck, CirclePlus, Hand } from "lucide-react";
+import { ChevronRight, CircleCheck, CirclePlus, Eye, Hand } from "lucide-react";
 import type { ReactNode } from "react";
 import { Link } from "wouter";
 import type { Receipt } from "../../src/protocol/chat.ts";
@@ -7,6 +7,7 @@ import { Markdown } from "../markdown/markdown.tsx";
 const marks: Record<Receipt["kind"], ReactNode> = {
   created: <CirclePlus size={16} className="shrink-0 text-muted" />,
   completed: <CircleCheck size={16} className="shrink-0 text-good" />,
+  review: <Eye size={16} className="shrink-0 text-warn" />,
   blocked: <Hand size={16} className="shrink-0 text-warn" />,
 };
 

@@ -17,7 +17,7 @@ import { StatusMark, statuses } from "./status-mark.tsx";
 
 const columns: TaskStatus[] = ["todo", "running", "blocked", "paused", "done"];
 
-export function BoardPage({ projectKey }: { projectKey: string }): ReactNode {
+export function BoardPage({ projectKey = "HQ" }: { projectKey?: string }): ReactNode {
   return (
     <Loaded query={useApi<Project>(`/projects/${projectKey}`, ["project"])}>
       {(project) => <Board project={project} />}

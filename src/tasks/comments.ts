@@ -1,0 +1,132 @@
+import { requireContributor } from "../access/rights.ts";
+import { cadre } from "../chat/entries.ts";
+import { hideKeys } from "../chat/keys.ts";
+import { authorOf, type ChatContext, type Origin, requireSendable } from "../chat/messages.ts";
+import { beginRequest, type Cause, nextHop } from "../meter/requests.ts";
+import type { Actor } from "../protocol/access.ts";
+import { limits } from "../protocol/limits.ts";
+import { mentionsIn } from "../protocol/mentions.ts";
+import { awaitsVerdict, hasEnded, isHeld } from "../protocol/task-moves.ts";
+import type { Activity, NewComment } from "../protocol/tasks.ts";
+import type { Agent, Task } from "../store/generated/client.ts";
+import type { Tx } from "../store/store.ts";
+import { type Happening, logActivity } from "./activity.ts";
+import { consultBrief, wordsOf } from "./briefs.ts";
+import { requireTask } from "./read-tasks.ts";
+import { backToWork, queueForAuthor, renewedBy, reopen, resume } from "./resuming.ts";
+import { headOf, openRun, openRunAt, tellRun, type Words } from "./runs.ts";
+import { reread } from "./status.ts";
+
+type Comment = Words & Pick<Happening, "line">;
+
+/**
+ * Who speaks decides how far a comment reaches. A person's sets held work going; what they pass on through `chat`
+ * is always an instruction; another `run` can only speak to work that is under way; and the task's own run wakes only others.
+ */
+type Voice = "person" | "chat" | "run" | "self";
+
+/** Whether the comment is for now, or is kept for the author's next turn. */
+function isForNow(task: Task, { line }: Comment, voice: Voice, isForOthers: boolean): boolean {
+  const { status, stage } = task;
+  if (voice === "self") return false;
+  if (status === "running" && stage === null) return true;
+  if (voice === "run" || stage === "merging" || status === "todo" || status === "backlog") return false;
+  if (voice === "chat") return true;
+  // Someone who is going through a diff has more to say, and sends it all with their verdict.
+  if (line && (isHeld(task) || awaitsVerdict(task))) return false;
+  return isHeld(task) || !(hasEnded(task) || stage === "person_review" || isForOthers);
+}
+
+async function addComment(tx: Tx, task: Task, comment: Comment, voice: Voice, asker: Cause): Promise<Activity> {
+  const { author } = comment;
+  const handles = mentionsIn(comment.text).filter((handle) => handle !== author.handle);
+  const roster =
+    handles.length > 0 ? await tx.db.agent.findMany({ where: { projectId: task.projectId, enabled: true } }) : [];
+  const mentioned = handles.flatMap((handle) => roster.find((agent) => agent.handle === handle) ?? []);
+  const isForOthers = mentioned.length > 0 && mentioned.every(({ id }) => id !== task.assigneeId);
+
+  const cause = voice === "person" ? asker : asker.hop < limits.request.hops ? nextHop(asker) : undefined;
+  const run = await openRunAt(tx.db, task.stage === "agent_review" && isHeld(task) ? task.reviewId : task.workId);
+  const wakes = isForNow(task, comment, voice, isForOthers);
+  const listener = wakes && cause && task.stage !== "dependency" ? run : null;
+  const happening = { ...comment, kind: "comment" as const, unread: !listener && voice !== "self" };
+  const activity = await logActivity(tx, task, happening);
+  const words = { ...comment, text: wordsOf(happening) };
+
+  if (!cause) {
+    const text = `Nobody was woken: this request has passed between agents ${limits.request.hops} times, which is the limit. A person's comment starts a new count.`;
+    if (wakes || mentioned.length > 0) await logActivity(tx, task, { kind: "change", author: cadre, text });
+    return activity;
+  }
+  if (listener) {
+    if (task.status !== "running" || task.stage) await backToWork(tx, task, listener, cause);
+    await tellRun(tx, listener, words, cause);
+  } else if (wakes) {
+    if (hasEnded(task)) await reopen(tx, task, cause);
+    else if (task.stage === "dependency" || task.stage === "trial") await resume(tx, task, cause);
+    else await queueForAuthor(tx, task, renewedBy(task, cause));
+  }
+  const hears = ({ id }: Agent): boolean => wakes && id === (listener?.agentId ?? task.assigneeId);
+  const others = mentioned.filter((agent) => !hears(agent));
+  for (const agent of others.slice(0, limits.task.mentions)) await consult(tx, task, agent, words, cause);
+  if (others.length > limits.task.mentions) {
+    const text = `Only the first ${limits.task.mentions} agents that a comment mentions are brought in.`;
+    await logActivity(tx, task, { kind: "change", author: cadre, text });
+  }
+  return activity;
+}
+
+/** The agent looks at the task as it stands, and its reply becomes a comment. */
+async function consult(tx: Tx, task: Task, { id: agentId }: Agent, words: Words, cause: Cause): Promise<void> {
+  const begun = await tx.db.conversation.findFirst({
+    where: { run: { taskId: task.id }, role: "consult", agentId, closedAt: null },
+  });
+  if (begun) return tellRun(tx, begun, words, cause);
+  const checkpoint = task.status === "done" ? null : await headOf(tx.db, task);
+  const run = await openRun(tx, task, { role: "consult", agentId, checkpoint });
+  await tellRun(tx, run, await consultBrief(tx.db, task, words), cause);
+}
+
+export async function postAnswer(tx: Tx, task: Task, words: Words, cause: Cause): Promise<void> {
+  await addComment(tx, task, words, "run", cause);
+}
+
+async function voiceOf(tx: Tx, task: Task, origin?: Origin): Promise<Voice> {
+  if (!origin) return "person";
+  const { conversationId } = origin;
+  if (conversationId === task.workId) return "self";
+  return (await tx.db.run.count({ where: { conversationId } })) > 0 ? "run" : "chat";
+}
+
+/** Steers a running task and resumes one that is blocked or paused. Each agent that it mentions is brought in. */
+export async function commentOnTask(
+  ctx: ChatContext,
+  actor: Actor,
+  key: string,
+  input: NewComment,
+  origin?: Origin,
+): Promise<Activity> {
+  requireContributor(actor, "comment on a task");
+  const fileIds = [...new Set(input.attachments)];
+  requireSendable(input.text, fileIds.length > 0);
+  const task = await requireTask(ctx.store, actor, key);
+  const attachments = fileIds.length > 0 ? await ctx.files.require(actor, fileIds) : undefined;
+  return ctx.store.write(
+    async (tx) => {
+      const {
+        texts: [text = "", quoted = ""],
+      } = await hideKeys(tx, ctx.vault, actor, [input.text, input.line?.text ?? ""]);
+      const line = input.line && { ...input.line, text: quoted };
+      const fresh = await reread(tx, task);
+      const cause = origin?.cause ?? (await beginRequest(tx, actor.id));
+      return addComment(
+        tx,
+        fresh,
+        { author: authorOf(actor, origin), text, attachments, line },
+        await voiceOf(tx, fresh, origin),
+        cause,
+      );
+    },
+    { once: origin?.callId ?? (input.clientId && JSON.stringify([task.id, actor.id, input.clientId])) },
+  );
+}

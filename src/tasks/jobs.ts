@@ -1,0 +1,29 @@
+import type { Logger } from "pino";
+import { CadreError } from "../protocol/errors.ts";
+import type { HubEvent } from "../protocol/events.ts";
+import type { Task } from "../store/generated/client.ts";
+import type { Tx } from "../store/store.ts";
+import type { Upstream } from "../workspace/upstream.ts";
+import type { CheckContext } from "./checks.ts";
+import { block, limitCodes, pause } from "./status.ts";
+
+// What the hub's own work on tasks has in common: starting them, and landing them.
+
+export type JobContext = CheckContext & { log: Logger; upstream: Upstream };
+
+/** A task that waits for the hub has no turn of its author's under way, not even one that is winding up. */
+export const authorAtRest = { runs: { none: { conversation: { role: null, turnId: { not: null } } } } };
+
+/** The end of a run's turn is announced as a change to its task. */
+export const concernsTasks = (event: HubEvent): boolean =>
+  event.type === "changed" && (event.resource === "task" || event.resource === "project");
+
+/** Leaves the task where a person sees why. */
+export function holdForFailure({ log }: JobContext, tx: Tx, task: Task, error: unknown): Promise<void> {
+  if (!(error instanceof CadreError)) {
+    log.error({ err: error, task: task.key }, "could not move a task on");
+    return block(tx, task, "Something went wrong inside Cadre; the hub's log has the cause. Resume to try again.");
+  }
+  const { code, message } = error;
+  return limitCodes.includes(code) ? pause(tx, task, message, { code }) : block(tx, task, message);
+}

@@ -1,0 +1,30 @@
+import { appendEntries, cadre, type Draft } from "../chat/entries.ts";
+import type { Author, Receipt } from "../protocol/chat.ts";
+import type { Task } from "../store/generated/client.ts";
+import type { Tx } from "../store/store.ts";
+
+const wording: Record<Receipt["kind"], (key: string) => string> = {
+  created: (key) => `Created ${key}`,
+  completed: (key) => `${key} completed`,
+  blocked: (key) => `${key} blocked - needs you`,
+  review: (key) => `${key} is ready for your review`,
+};
+
+/** A receipt is stored with the change that it reports, or not at all. A subtask's go to the run that filed it. */
+export async function sendReceipt(tx: Tx, task: Task, kind: Receipt["kind"], detail?: string): Promise<void> {
+  if (!task.originId) return;
+  const filedBy = (JSON.parse(task.author) as Author).handle;
+  const receipt = { kind, taskKey: task.key, title: task.title, detail, filedBy };
+  const draft: Draft = { type: "receipt", author: cadre, text: wording[kind](task.key), receipt };
+  await (kind === "blocked" || kind === "review"
+    ? tellAskers(tx, task, draft)
+    : appendEntries(tx, task.originId, [{ ...draft, address: task.address ?? undefined }]));
+}
+
+/** For what needs a person. If a run filed the task, the word also goes to whoever asked for that one, and so on up. */
+export async function tellAskers(tx: Tx, { originId, address }: Task, draft: Draft): Promise<void> {
+  if (!originId) return;
+  await appendEntries(tx, originId, [{ ...draft, address: address ?? undefined }]);
+  const run = await tx.db.run.findUnique({ where: { conversationId: originId }, include: { task: true } });
+  if (run) await tellAskers(tx, run.task, draft);
+}

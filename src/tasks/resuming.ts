@@ -1,0 +1,63 @@
+import type { Cause } from "../meter/requests.ts";
+import type { Conversation, Task } from "../store/generated/client.ts";
+import type { Tx } from "../store/store.ts";
+import { commandsOf } from "./checks.ts";
+import { queueForCheck } from "./gates.ts";
+import { closeRun } from "./runs.ts";
+import { explainWait, type Move, reread, setStatus, stoppedNote, waitForSubtasks } from "./status.ts";
+
+/** A new request brings fresh limits. The task keeps the authority that it was filed with. */
+export function renewedBy(task: Task, { requestId, hop }: Cause): Move {
+  return requestId === task.requestId ? {} : { requestId, hop, rounds: 0, idleTurns: 0 };
+}
+
+/** For a run that has just been given something to answer. If it is the author's, whatever it had handed in is taken back. */
+export async function backToWork(tx: Tx, task: Task, run: Conversation, cause: Cause): Promise<void> {
+  const renewed = renewedBy(task, cause);
+  if (run.role === "review") return void (await setStatus(tx, task, "review", { ...renewed, stage: "agent_review" }));
+  await closeRun(tx, task.reviewId);
+  await setStatus(tx, task, "running", renewed);
+}
+
+/** Puts it in line for its author's next turn. */
+export async function queueForAuthor(tx: Tx, task: Task, fields: Move): Promise<void> {
+  await closeRun(tx, task.reviewId);
+  await explainWait(tx, await setStatus(tx, task, "todo", fields));
+}
+
+/** Goes on from wherever it was held. */
+export async function resume(tx: Tx, task: Task, cause: Cause, { by }: Pick<Move, "by"> = {}): Promise<void> {
+  const fields = { ...renewedBy(task, cause), rounds: 0, idleTurns: 0, by };
+  switch (task.stage) {
+    case "checking":
+    case "agent_review":
+    case "person_review":
+    case "pull_request":
+      return queueForCheck(tx, task, fields);
+    case "subtasks": {
+      await waitForSubtasks(tx, task, fields);
+      const stopped = await tx.db.task.findMany({ where: { parentId: task.id, status: "paused", note: stoppedNote } });
+      for (const subtask of stopped) await resume(tx, await reread(tx, subtask), cause, { by });
+      return;
+    }
+    case "dependency":
+      await tx.db.dependency.deleteMany({ where: { dependantId: task.id, prerequisite: { status: "cancelled" } } });
+      return queueForAuthor(tx, task, fields);
+    case "trial": {
+      const trial = await tx.db.trial.findUnique({ where: { projectId: task.projectId }, include: { project: true } });
+      // Commands that have been mended are tried first.
+      return queueForAuthor(tx, task, {
+        ...fields,
+        skipsTrial: trial?.commands === (trial && commandsOf(trial.project)),
+      });
+    }
+    default:
+      return queueForAuthor(tx, task, fields);
+  }
+}
+
+/** A task that was done starts again from `main`, which has its work. Any other keeps its files. */
+export async function reopen(tx: Tx, task: Task, cause: Cause, { by }: Pick<Move, "by"> = {}): Promise<void> {
+  const afresh = { workId: null, startFrom: null, submitted: null, commit: null, revertedBy: null, pullRequest: null };
+  await queueForAuthor(tx, task, { ...renewedBy(task, cause), ...(task.status === "done" && afresh), by });
+}

@@ -1,0 +1,5 @@
+import type { ReactNode } from "react";
+
+export function PolicySection(_: { projectKey: string }): ReactNode {
+  return null;
+}
