@@ -1,10 +1,16 @@
 import { changeAgent, hireAgent } from "../org/agents.ts";
-import { Agent, AgentChange, Handle, NewAgent } from "../protocol/org.ts";
+import { listTemplates } from "../org/templates.ts";
+import { listOf } from "../protocol/common.ts";
+import { Agent, AgentChange, Handle, NewAgent, TemplateSummary } from "../protocol/org.ts";
 import type { Routes } from "./context.ts";
 import { KeyParams } from "./projects.ts";
 
 export const orgRoutes: Routes = async (app, { ctx }) => {
   const { store } = ctx;
+
+  app.get("/api/templates", { schema: { response: { 200: listOf(TemplateSummary) } } }, () => ({
+    items: listTemplates(),
+  }));
 
   app.post(
     "/api/projects/:key/agents",

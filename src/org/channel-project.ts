@@ -3,7 +3,7 @@ import { CadreError } from "../protocol/errors.ts";
 import type { Store } from "../store/store.ts";
 import { type ProjectWithRoster, projectById, visibleProjects } from "./directory.ts";
 import { insertProject } from "./projects.ts";
-import { rosters } from "./roles.ts";
+import { templates } from "./templates.ts";
 
 /** Where a channel's work goes when no project is named: the one that it is linked to, or else one of its own, made now. */
 export async function projectOfChannel(store: Store, channel: Actor): Promise<ProjectWithRoster> {
@@ -25,7 +25,7 @@ export async function projectOfChannel(store: Store, channel: Actor): Promise<Pr
       projectId = await insertProject(
         tx,
         { key: stem + number, name: channel.name, template: "solo", channelId: channel.id },
-        rosters.solo,
+        templates.solo.agents,
       );
     }
     const member = { projectId, personId: channel.id };

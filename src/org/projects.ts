@@ -8,7 +8,8 @@ import type { Store, Tx } from "../store/store.ts";
 import { storable } from "../store/text.ts";
 import { toAgent } from "./agents.ts";
 import { headquartersKey, requireProject, visibleProjects } from "./directory.ts";
-import { ceo, rosters } from "./roles.ts";
+import { ceo } from "./roles.ts";
+import { templates } from "./templates.ts";
 
 function toProject({ key, name, agents }: Project): Project {
   return { key, name, agents: agents.map(toAgent) };
@@ -50,13 +51,10 @@ export function createProject(store: Store, actor: Actor, input: NewProject, onc
       if (await tx.db.project.findUnique({ where: { key } })) {
         throw new CadreError("conflict", `The key ${key} is taken. Use that project, or pick another key.`);
       }
-      const projectId = await insertProject(
-        tx,
-        { key, name, template, ...(template === "software" && { review: "agent", reviewer: "qa" }) },
-        rosters[template],
-      );
+      const { review, reviewer, agents } = templates[template];
+      const projectId = await insertProject(tx, { key, name, template, review, reviewer }, agents);
       await tx.db.membership.createMany({ data: { projectId, personId: actor.id } });
-      return toProject({ key, name, agents: rosters[template].map((role) => ({ ...role, enabled: true })) });
+      return toProject({ key, name, agents: agents.map((role) => ({ ...role, enabled: true })) });
     },
     { once },
   );

@@ -1,12 +1,13 @@
 import { z } from "zod";
 import { type Entry, type QueuedMessage, Seq, type Turn, type TurnStatus } from "./chat.ts";
 
-/** A `project`, `task` or `files` change names a key; a `conversation`, `context` or `memory` change, a conversation. */
+/** A `project`, `task` or `files` change names a key, a `document` change its id, and a `conversation`, `context` or `memory` change a conversation. */
 export type Resource =
   | "person"
   | "project"
   | "task"
   | "files"
+  | "document"
   | "provider"
   | "budget"
   | "usage"

@@ -13,8 +13,11 @@ export const Handle = z
   .max(40)
   .overwrite((handle) => handle.replace(/^@/, ""));
 
-export const Template = z.enum(["software", "solo"]);
+export const Template = z.enum(["software", "research", "marketing", "solo"]);
 export type Template = z.infer<typeof Template>;
+
+export const TemplateSummary = z.object({ id: Template, name: z.string(), summary: z.string() });
+export type TemplateSummary = z.infer<typeof TemplateSummary>;
 
 export const NewProject = z.object({
   name: z.string().trim().min(1).max(80),

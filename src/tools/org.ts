@@ -14,8 +14,7 @@ const rosterOf = ({ agents }: Project): string =>
 
 export const createProjectTool = defineTool({
   name: "create_project",
-  description:
-    "Set up a project: a team, a board and a git repository. key is 2-10 capital letters. software has @captain @engineer @designer @qa; solo has @captain.",
+  description: "Set up a project: a team, a board and a git repository. key is 2-10 capital letters.",
   input: NewProject,
   seats: ["ceo"],
   effect: "records",
