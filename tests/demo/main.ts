@@ -3,12 +3,13 @@ import { rmSync } from "node:fs";
 import { HubProcess, scratchDir } from "../support/hub-process.ts";
 import { ScriptedModel } from "../support/model/server.ts";
 import { findDocker } from "../support/parts.ts";
-import { bakeryStory } from "./script.ts";
+import { bakeryReview, bakeryStory } from "./script.ts";
 
 const interrupted = new Promise((resolve) => process.on("SIGINT", resolve).on("SIGTERM", resolve));
 
 const model = await ScriptedModel.start();
 model.otherwise = (request) => ({ paceMs: 45, ...bakeryStory(request) });
+model.reviews = bakeryReview;
 
 const dataDir = scratchDir();
 // A look should not begin with a large download, so Docker is used only if it has the image.

@@ -74,6 +74,11 @@ const runSteps = [
   }),
 ];
 
+export const bakeryReview = callsTool("review_task", {
+  verdict: "approve",
+  comment: "It has the headline, the bakes and how to visit, and the stand-ins are marked.",
+});
+
 const afterTheStory = says(
   "I am a scripted model, and the bakery is the one story I know. Look around the board, the task's log and the files; then run `npm start` and add a real model to ask for anything else.",
 );

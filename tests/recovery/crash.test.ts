@@ -151,10 +151,10 @@ test("a crash between a tool's effect and its result repeats neither the filing 
   // Winds the log back to just before those results were stored, leaving the effects in place.
   withDatabase(dataDir, (db) =>
     db.exec(`
-      DELETE FROM "Entry" WHERE text IN ('Filed.', 'WEB-1 completed', 'Merged into main.') OR text LIKE 'Filed WEB-1%' OR text LIKE 'Project WEB%';
-      UPDATE "Turn" SET status = 'running';
-      UPDATE "Task" SET status = 'running', "commit" = NULL;
-      UPDATE "Conversation" SET closedAt = NULL, turnId = (SELECT id FROM "Turn" WHERE conversationId = "Conversation".id)`),
+      DELETE FROM "Entry" WHERE text IN ('Filed.', 'WEB-1 completed') OR text LIKE 'Filed WEB-1%' OR text LIKE 'Project WEB%';
+      UPDATE "Turn" SET status = 'running' WHERE conversationId NOT IN (SELECT conversationId FROM "Run");
+      UPDATE "Task" SET status = 'running', stage = 'merging', "commit" = NULL;
+      UPDATE "Conversation" SET closedAt = NULL, turnId = (SELECT id FROM "Turn" WHERE conversationId = "Conversation".id AND status = 'running')`),
   );
 
   const hub = await launch();

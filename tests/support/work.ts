@@ -11,26 +11,29 @@ export const createProject = (api: Api, key = "WEB", template = "solo") =>
 export const fileTask = (api: Api, title = "Build the home page", more = {}) =>
   api.post("/api/projects/WEB/tasks", { title, ...more });
 
-/** The task, once it has one of these statuses. */
-export async function taskReaches(api: Api, key: string, ...statuses: string[]) {
+/** The task, once it passes the test. */
+export async function taskWhen(api: Api, key: string, holds: (task) => unknown, wanted = String(holds)) {
   const socket = new Socket(api);
   await socket.sendFrame({ type: "ping" });
   let task;
   try {
     return await socket.until(async () => {
       task = await api.get(`/api/tasks/${key}`);
-      return statuses.includes(task.status) && task;
+      return (await holds(task)) && task;
     });
   } catch (error) {
-    throw new Error(`${key} is ${task?.status} (${task?.note}), not ${statuses}`, { cause: error });
+    throw new Error(`${key} is ${task?.status} at ${task?.stage} (${task?.note}), not ${wanted}`, { cause: error });
   } finally {
     socket.ws.terminate();
   }
 }
 
+/** The task, once it has one of these statuses or stages. */
+export const taskReaches = (api: Api, key: string, ...wanted: string[]) =>
+  taskWhen(api, key, ({ status, stage }) => wanted.includes(status) || wanted.includes(stage), String(wanted));
+
 export async function openRun(api: Api, key: string) {
-  const task = await taskReaches(api, key, "running", "done", "blocked", "paused");
-  return Chat.open(api, task.runs.at(-1).conversationId);
+  return Chat.open(api, (await taskWhen(api, key, ({ runId }) => runId)).runId);
 }
 
 export const readFile = (api: Api, path: string, ref = "main") => api.get(`/api/projects/WEB/files/${path}?ref=${ref}`);
@@ -52,3 +55,11 @@ export async function resultsOfRun(hub, replies) {
 export const runs = (command: string, more = {}) => callsTool("run_command", { command, ...more });
 export const writes = (path: string, content: string) => callsTool("write_file", { path, content });
 export const finishes = (summary = "Done.") => callsTool("finish_task", { summary });
+export const approves = (comment = "Good.") => callsTool("review_task", { verdict: "approve", comment });
+export const rejects = (comment: string) => callsTool("review_task", { verdict: "request_changes", comment });
+export const blocks = (reason: string) => callsTool("block_task", { reason });
+
+export const setPolicy = (api: Api, policy: object) => api.patch("/api/projects/WEB/policy", policy);
+export const comment = (api: Api, key: string, text: string, more = {}) =>
+  api.post(`/api/tasks/${key}/comments`, { text, ...more });
+export const historyOf = async (api: Api, key: string) => (await api.get(`/api/tasks/${key}/activity`)).items;

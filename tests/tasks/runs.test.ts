@@ -291,7 +291,7 @@ test("when a task that a run filed is blocked, the person who asked for the firs
     finishes(),
   ]);
   await chat.waitFor("blocked");
-  expect(chat.receipts()).toEqual(["Created WEB-1", "WEB-1 completed", "WEB-2 blocked - needs you"]);
+  expect(chat.receipts()).toEqual(["Created WEB-1", "Created WEB-2", "WEB-1 completed", "WEB-2 blocked - needs you"]);
 });
 
 test("a conflict that has no markers is described, and what it leaves behind cannot be merged", async ({ hub }) => {

@@ -31,6 +31,9 @@ export class ScriptedModel {
     throw new Rejection(`No reply is scripted for @${agent}.`);
   };
   summarises: Responder = { text: "Earlier, they talked." };
+  reviews: Responder = {
+    calls: [{ name: "review_task", input: { verdict: "approve", comment: "It does what was asked." } }],
+  };
   keepsRequests = true;
   /** Replies to the next recordings, in order, and the recordings that came. */
   readonly transcripts: Transcript[] = [];
@@ -56,7 +59,7 @@ export class ScriptedModel {
     await new Promise((resolve) => this.#server.close(resolve));
   }
 
-  /** Adds replies for an agent's handle, or for a task's key when several runs share an agent. */
+  /** Adds replies for an agent's handle, or when several runs share an agent, for a task's key or `review KEY`. */
   script(who: string, replies: Responder[]) {
     this.#scripts.set(who, [...(this.#scripts.get(who) ?? []), ...replies]);
   }
@@ -107,14 +110,11 @@ export class ScriptedModel {
       return json(404, wire.error(404, "Not found"));
 
     try {
-      const request = this.#read(wire, body, { path, raw, headers });
+      const request = { ...this.#read(wire, body, { path, raw, headers }), isAbandoned: () => response.destroyed };
       const isSummary = request.agent === "scribe";
       if (this.keepsRequests) (isSummary ? this.summaries : this.requests).push(request);
       this.#events.emit("request");
-      const task = /\b[A-Z][A-Z0-9]+-\d+(?=: )/.exec(request.messages[0].text)?.[0];
-      const scripted =
-        this.#scripts.get(isSummary ? "scribe" : task)?.shift() ?? this.#scripts.get(request.agent)?.shift();
-      const responder = scripted ?? (isSummary ? this.summarises : this.otherwise);
+      const responder = this.#responderFor(request);
       const reply = typeof responder === "function" ? await responder(request) : responder;
       const { refusal } = reply;
       if (refusal)
@@ -126,6 +126,14 @@ export class ScriptedModel {
       this.rejections.push(error.message);
       json(400, wire.error(400, error.message));
     }
+  }
+
+  #responderFor({ agent, tools, messages }: ModelRequest): Responder {
+    const next = (who) => this.#scripts.get(who)?.shift();
+    if (agent === "scribe") return next("scribe") ?? this.summarises;
+    const task = /\b[A-Z][A-Z0-9]+-\d+(?=: )/.exec(messages[0].text)?.[0];
+    if (tools.includes("review_task")) return next(`review ${task}`) ?? next(agent) ?? this.reviews;
+    return (tools.includes("finish_task") && next(task)) || next(agent) || this.otherwise;
   }
 
   #read(wire: Wire, body: object, { path, raw, headers }): ModelRequest {

@@ -22,6 +22,8 @@ export type ModelRequest = Parsed & {
   inputTokens: number;
   raw: string;
   headers: IncomingHttpHeaders;
+  /** The hub has hung up. */
+  isAbandoned(): boolean;
   /** What the provider would bill for it. */
   usage?: ScriptedUsage;
 };
