@@ -10,7 +10,7 @@ export const discord: App = {
       text: "Open the [Discord developer portal](https://discord.com/developers/applications), choose **New Application** and give it a name.",
     },
     { text: "On its **Bot** page, turn on **Message Content Intent** and save." },
-    { text: "On the same page choose **Reset Token**, copy the token, paste it here and save." },
+    { text: "On the same page choose **Reset Token**, paste the token below and press **Connect**." },
     {
       text: "Open the invite link that then appears here, and pick your server. Discord lets you write to a bot only if you share a server with it.",
     },

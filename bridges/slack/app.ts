@@ -18,7 +18,10 @@ export const slack: App = {
       text: "Under **Basic Information → App-Level Tokens**, press **Generate Token and Scopes**, add the scope `connections:write` and copy the token that starts with `xapp-`.",
     },
     { text: "Under **Install App**, install it to your workspace and copy the token that starts with `xoxb-`." },
-    { text: "Paste both tokens here and save. To have Cadre in a channel, type `/invite @Cadre` there." },
+    { text: "Paste both tokens below and press **Connect**." },
+    {
+      text: "Link your account: get a one-time code under **Allowed identities** and send it to Cadre, under **Apps** in Slack. To have it in a channel, type `/invite @Cadre` there.",
+    },
   ],
   idHint: "In Slack, open your profile, press ⋮ and choose Copy member ID. It starts with U or W.",
   load: async (credentials) => (await import("./bridge.ts")).createBridge(credentials),

@@ -14,7 +14,7 @@ export const telegram: App = {
       text: "To use the bot in groups, send BotFather this, pick your bot and choose **Disable**. Do it before you add the bot to a group.",
       paste: "/setprivacy",
     },
-    { text: "Paste the token that BotFather gave you here, and save." },
+    { text: "Paste the token that BotFather gave you below, and press **Connect**." },
     { text: "Link yourself under **Allowed identities**: open the link that it gives you and press **Start**." },
   ],
   idHint: "A number such as 123456789, not the @username. Telegram does not show it, so a code is the easier way.",

@@ -24,7 +24,7 @@ const refusals: [RegExp, FailureKind, string][] = [
   ],
   [/file is too big/i, "final", tooBigToFetch],
   [/too large/i, "final", tooBigToSend],
-  [/blocked by the user/i, "final", "This person has blocked the bot. They can unblock it in Telegram."],
+  [/blocked by the user/i, "final", "The bot is blocked in this chat. Unblock it in Telegram."],
   [/can't initiate/i, "final", "A bot cannot write first. Open the bot in Telegram and press Start."],
   [/kicked|not a member|chat not found/i, "final", "The bot is not in this Telegram chat. Add it again."],
   [/thread not found|TOPIC_(CLOSED|DELETED)/i, "final", "This topic is closed or gone. Reopen it, or use another."],

@@ -40,6 +40,11 @@ describe.runIf(hasChromium)("chat apps", () => {
     await home.getByLabel("Bot token").fill(app.credentials().botToken);
     await button(home, "Connect").click();
     await sees(home, /Connected as/);
+    expect((await home.getByRole("heading", { level: 2 }).allInnerTexts()).slice(-3)).toEqual([
+      "Allowed identities",
+      "Your team",
+      "Connection",
+    ]);
 
     await button(home, "Link with a code").click();
     const code = await home.getByLabel("One-time code").innerText();
@@ -55,6 +60,17 @@ describe.runIf(hasChromium)("chat apps", () => {
     app.revokeToken();
     app.dropConnection();
     await Promise.all([sees(home, "Not working"), sees(home.getByRole("alert"), /token/)]);
+  });
+
+  test("a member can link an account, and is not offered the tokens", async ({ app, hub, home }) => {
+    await connect(hub.api, app);
+    await hub.store.write(({ db }) => db.person.updateMany({ data: { role: "member" } }));
+    await home.goto(`${hub.url}/settings/chat/slack`);
+    await sees(home, "An admin can connect Slack.");
+    await home.goto(`${hub.url}/settings/chat/telegram`);
+    await button(home, "Link with a code").click();
+    await home.getByLabel("One-time code").waitFor();
+    expect(await home.getByLabel("Bot token").count()).toBe(0);
   });
 
   test("an app's conversation is continued in the dock, a failed delivery is retried there, and it can be ended", async ({

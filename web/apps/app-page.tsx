@@ -15,7 +15,7 @@ import { when } from "../ui/format.ts";
 import { Empty, Loaded } from "../ui/states.tsx";
 import { BridgeState } from "./bridge-state.tsx";
 import { Identities } from "./identities.tsx";
-import { useBridges } from "./queries.ts";
+import { useBridges, useIsAdmin } from "./queries.ts";
 
 /** One app's set-up from top to bottom, and afterwards how it is doing. */
 export function AppPage({ app }: { app: string }): ReactNode {
@@ -29,9 +29,34 @@ export function AppPage({ app }: { app: string }): ReactNode {
   );
 }
 
+/** Whatever is to be done next comes first: the tokens while the app does not work, and otherwise linking. */
 function Setup({ bridge }: { bridge: BridgeStatus }): ReactNode {
-  const { label, state, problem, lastError, bot, steps } = bridge;
+  const { label, state, problem, lastError, bot } = bridge;
+  const isAdmin = useIsAdmin();
   const isOff = state === "off";
+  const connection = isAdmin && (
+    <Section
+      key="connection"
+      title="Connection"
+      about="Tokens are checked, then kept in the vault. No agent ever sees them."
+    >
+      <Connection bridge={bridge} />
+    </Section>
+  );
+  const invitation = bot?.inviteUrl && (
+    <Section
+      key="invitation"
+      title="Your team"
+      about="Add the bot where your team talks, then mention it there from a linked account."
+    >
+      <a href={bot.inviteUrl} target="_blank" rel="noreferrer" className="link flex w-fit items-center gap-1.5 text-sm">
+        Add the bot in {label} <ExternalLink size={13} />
+      </a>
+    </Section>
+  );
+  const identities = !isOff && <Identities key="identities" bridges={[bridge]} />;
+  // Where no link opens a chat with the bot, it can be written to only once it has been added.
+  const linking = bot?.startUrl ? [identities, invitation] : [invitation, identities];
   return (
     <>
       <div className="flex flex-col gap-3 pt-6">
@@ -52,38 +77,36 @@ function Setup({ bridge }: { bridge: BridgeStatus }): ReactNode {
             Last error, {when(lastError.at)}: {lastError.text}
           </p>
         )}
-        <details open={isOff} className="rounded-lg border px-4 py-2.5">
-          <summary className="rounded-sm text-sm font-medium">How to set it up</summary>
-          <ol className="mt-3 mb-1.5 flex list-decimal flex-col gap-3 pl-5 text-sm marker:text-muted">
-            {steps.map(({ text, paste }) => (
-              <li key={text}>
-                <Markdown text={text} />
-                {paste && (
-                  <div className="mt-2 flex flex-col items-start gap-2">
-                    <Pre className="max-h-36 w-full rounded-lg border bg-panel px-3 py-2">{paste}</Pre>
-                    <CopyButton text={paste} />
-                  </div>
-                )}
-              </li>
-            ))}
-          </ol>
-        </details>
-      </div>
-      <Section title="Connection" about="Tokens are checked, then kept in the vault. No agent ever sees them.">
-        <Connection bridge={bridge} />
-        {bot?.inviteUrl && (
-          <a
-            href={bot.inviteUrl}
-            target="_blank"
-            rel="noreferrer"
-            className="link flex w-fit items-center gap-1.5 text-sm"
-          >
-            Add the bot to a server or group <ExternalLink size={13} />
-          </a>
+        {isAdmin && <Guide steps={bridge.steps} isOpen={isOff} />}
+        {isAdmin === false && isOff && (
+          <p className="text-sm text-muted">An admin can connect {label}. You can then link your account here.</p>
         )}
-      </Section>
-      {!isOff && <Identities bridges={[bridge]} />}
+      </div>
+      {isOff || state === "failed" ? [connection, identities] : [...linking, connection]}
     </>
+  );
+}
+
+function Guide({ steps, isOpen }: { steps: BridgeStatus["steps"]; isOpen: boolean }): ReactNode {
+  return (
+    <details open={isOpen} className="rounded-lg border px-4 py-2.5">
+      <summary className="rounded-sm text-sm font-medium">How to set it up</summary>
+      <ol className="mt-3 mb-1.5 flex list-decimal flex-col gap-3 pl-5 text-sm marker:text-muted">
+        {steps.map(({ text, paste }) => (
+          <li key={text}>
+            <Markdown text={text} />
+            {paste && (
+              <div
+                className={`mt-2 flex gap-2 ${paste.includes("\n") ? "items-start max-sm:flex-col" : "items-center"}`}
+              >
+                <Pre className="max-h-28 w-full min-w-0 rounded-lg border bg-panel px-3 py-2">{paste}</Pre>
+                <CopyButton text={paste} />
+              </div>
+            )}
+          </li>
+        ))}
+      </ol>
+    </details>
   );
 }
 

@@ -1,16 +1,15 @@
 import { ChevronRight } from "lucide-react";
 import type { ReactNode } from "react";
 import { Link } from "wouter";
-import { useMe } from "../api/queries.ts";
 import { Section } from "../settings/section.tsx";
 import { Loaded } from "../ui/states.tsx";
 import { BridgeState } from "./bridge-state.tsx";
 import { Channels } from "./channels.tsx";
 import { Identities } from "./identities.tsx";
-import { useBridges } from "./queries.ts";
+import { useBridges, useIsAdmin } from "./queries.ts";
 
 export function AppsSettings(): ReactNode {
-  const role = useMe().data?.role;
+  const isAdmin = useIsAdmin();
   return (
     <Loaded query={useBridges()}>
       {(bridges) => {
@@ -37,7 +36,7 @@ export function AppsSettings(): ReactNode {
               </ul>
             </Section>
             {inUse.length > 0 && <Identities bridges={inUse} />}
-            {inUse.length > 0 && (role === "owner" || role === "admin") && <Channels bridges={bridges} />}
+            {inUse.length > 0 && isAdmin && <Channels bridges={bridges} />}
           </>
         );
       }}

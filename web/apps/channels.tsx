@@ -26,12 +26,14 @@ function about({ status, projects, spentMicros, monthlyUsd }: Channel): string {
 export function Channels({ bridges }: { bridges: BridgeStatus[] }): ReactNode {
   const channels = useList<Channel>("/channels", ["channel", "project", "usage"]);
   const [editing, setEditing] = useState<Channel>();
+  const projects = useProjects().data?.filter(({ key }) => key !== "HQ");
+  const rooms = useConversations().data?.filter(({ kind, closed }) => kind === "room" && !closed);
   const setStatus = useAction(
     ([{ id }, status]: [Channel, ChannelChange["status"]]) => change(id, { status }),
     "channel",
   );
   const actions = (channel: Channel): ReactNode => (
-    <>
+    <div className="flex gap-1.5 empty:hidden">
       {channel.status === "active" && <Button onClick={() => setEditing(channel)}>Settings</Button>}
       {(channel.status === "pending" || channel.status === "refused") && (
         <Button onClick={() => setStatus.mutate([channel, "active"])}>Accept</Button>
@@ -41,7 +43,7 @@ export function Channels({ bridges }: { bridges: BridgeStatus[] }): ReactNode {
           Turn away
         </Button>
       )}
-    </>
+    </div>
   );
   return (
     <Section
@@ -56,12 +58,12 @@ export function Channels({ bridges }: { bridges: BridgeStatus[] }): ReactNode {
           ) : (
             <ul aria-label="Channels" className="divide-y rounded-lg border text-sm">
               {items.map((channel) => (
-                <li key={channel.id} className="flex flex-wrap items-center gap-x-1.5 gap-y-2 px-3 py-2">
+                <li key={channel.id} className="flex flex-wrap items-center gap-x-3 gap-y-2 px-3 py-2">
                   <div className="min-w-40 flex-1">
                     <p className="font-medium wrap-anywhere">
                       {channel.title}{" "}
                       <span className="font-normal text-muted">
-                        {bridges.find(({ app }) => app === channel.app)?.label}
+                        · {bridges.find(({ app }) => app === channel.app)?.label}
                       </span>
                     </p>
                     <p className="text-xs text-muted">{about(channel)}</p>
@@ -73,15 +75,23 @@ export function Channels({ bridges }: { bridges: BridgeStatus[] }): ReactNode {
           )
         }
       </Loaded>
-      {editing && <ChannelDialog channel={editing} onClose={() => setEditing(undefined)} />}
+      {/* Saving sends what is on show, so with either list missing it would undo the channel's links. */}
+      {editing && projects && rooms && (
+        <ChannelDialog channel={editing} projects={projects} rooms={rooms} onClose={() => setEditing(undefined)} />
+      )}
     </Section>
   );
 }
 
-function ChannelDialog({ channel, onClose }: { channel: Channel; onClose(): void }): ReactNode {
+type DialogProps = {
+  channel: Channel;
+  projects: { key: string; name: string }[];
+  rooms: { id: string; project: string; title?: string | null }[];
+  onClose(): void;
+};
+
+function ChannelDialog({ channel, projects, rooms, onClose }: DialogProps): ReactNode {
   const { id, title, topics } = channel;
-  const projects = useProjects().data?.filter(({ key }) => key !== "HQ") ?? [];
-  const rooms = useConversations().data?.filter(({ kind, closed }) => kind === "room" && !closed) ?? [];
   const save = useAction(async (fields: Record<string, string>) => {
     const linked = projects.map(({ key }) => key).filter((key) => fields[key]);
     await change(id, {
