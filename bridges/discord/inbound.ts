@@ -1,5 +1,5 @@
 import { type APIMessage, type APIUser, MessageFlags, MessageType } from "discord.js";
-import type { Inbound } from "../../src/protocol/bridge.ts";
+import type { Inbound, InboundFile } from "../../src/protocol/bridge.ts";
 import type { Directory, Location } from "./directory.ts";
 import { toFile } from "./files.ts";
 
@@ -50,12 +50,24 @@ export function textWithoutBot(message: RawMessage, directory: Directory, guildI
   return readableText({ ...message, content }, directory, guildId);
 }
 
+const isVoiceNote = ({ flags = 0 }: Pick<APIMessage, "flags">): boolean => Boolean(flags & MessageFlags.IsVoiceMessage);
+
+/** The files of the message that this one replies to, which in a channel the bot has not been given. */
+function pointedAt({ referenced_message: parent }: RawMessage, { botId }: Directory): InboundFile[] {
+  if (!parent || parent.author?.id === botId) return [];
+  return (parent.attachments ?? []).map((one) => toFile(parent, one, isVoiceNote(parent)));
+}
+
 /** For a message that is addressed to the bot. The rest of a channel's talk is read from history when it is needed. */
 export function toInbound(message: RawMessage, { guildId, ...where }: Location, directory: Directory): Inbound {
-  const isVoice = Boolean((message.flags ?? 0) & MessageFlags.IsVoiceMessage);
+  const isVoice = isVoiceNote(message);
   const attachments = [message, ...(message.message_snapshots ?? []).map((snapshot) => snapshot.message)].flatMap(
     (holder) => holder.attachments ?? [],
   );
+  const files = [
+    ...attachments.map((one) => toFile(message, one, isVoice)),
+    ...(guildId ? pointedAt(message, directory) : []),
+  ];
   return {
     id: `${directory.botId}:${message.id}`,
     type: "message",
@@ -66,7 +78,7 @@ export function toInbound(message: RawMessage, { guildId, ...where }: Location, 
     isAddressed: true,
     sentAt: Date.parse(message.timestamp),
     replyToId: message.type === MessageType.Reply ? message.message_reference?.message_id : undefined,
-    files: attachments.length > 0 ? attachments.map((one) => toFile(message, one, isVoice)) : undefined,
+    files: files.length > 0 ? files : undefined,
     unsupported: message.sticker_items?.length ? "a sticker" : message.poll && "a poll",
   };
 }

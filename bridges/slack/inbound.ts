@@ -56,7 +56,8 @@ export async function fromMessage(workspace: Workspace, chatId: string, message:
   ]);
   // Slack may deliver a message again after the bot was removed.
   if (channel?.hasBot === false) return [];
-  const files = attached.flatMap(toFiles);
+  const own = attached.flatMap(toFiles);
+  const files = isPrivate ? own : [...own, ...threads.filesUnread(chatId, message, self).flatMap(toFiles)];
   const threadId = isPrivate && root === ts ? undefined : root;
   return [
     {
@@ -72,7 +73,7 @@ export async function fromMessage(workspace: Workspace, chatId: string, message:
       sentAt: msOf(ts),
       replyToId,
       files: files.length > 0 ? files : undefined,
-      unsupported: files.length < attached.length ? "a file that Slack does not hand to bots" : undefined,
+      unsupported: own.length < attached.length ? "a file that Slack does not hand to bots" : undefined,
     },
   ];
 }

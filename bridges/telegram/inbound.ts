@@ -50,7 +50,10 @@ function fromMessage(message: Message, me: UserFromGetMe): Inbound | undefined {
   const repliedTo = parent?.forum_topic_created ? undefined : parent;
   const isForMe = aimedAt ? aimedAt === "this bot" : repliedTo?.from?.id === me.id;
   // In a group the bot has not been given a file that is only being pointed at.
-  const pointedAt = aimedAt === "this bot" && chat.type !== "private" && repliedTo ? fileIn(repliedTo) : undefined;
+  const pointedAt =
+    aimedAt === "this bot" && chat.type !== "private" && repliedTo && repliedTo.from?.id !== me.id
+      ? fileIn(repliedTo)
+      : undefined;
   const files = [file, pointedAt].filter((one) => one !== undefined);
   return {
     id: `${me.id}:message:${chat.id}:${message.message_id}`,

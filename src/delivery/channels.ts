@@ -38,7 +38,9 @@ export async function meetChannel(
   if (!known && status === "pending" && (await tx.db.channel.count({ where: { status } })) >= limits.channel.pending)
     return undefined;
   announceChannels(tx);
-  if (known) return tx.db.channel.update({ where: { id: known.id }, data: { status } });
+  // Catching up goes back to `createdAt` at most, and must not find what was said while the bot was out.
+  const createdAt = known?.status === "left" ? new Date() : undefined;
+  if (known) return tx.db.channel.update({ where: { id: known.id }, data: { status, createdAt } });
   const actor = { id: newId(), name, role: "channel" as const, monthlyMicros: toMicros(limits.channel.monthlyUsd) };
   return tx.db.channel.create({ data: { ...key, status, actor: { create: actor } } });
 }

@@ -169,7 +169,8 @@ export class Courier {
     if (size > maxFileBytes)
       throw new BridgeFailure(
         "final",
-        `${name} is over the ${Math.floor(maxFileBytes / 1e6)} MB that ${app.label} takes. Download it here.`,
+        // Everyone can read an app's last error, so it names no file.
+        `The file is over the ${Math.floor(maxFileBytes / 2 ** 20)} MB that ${app.label} takes. Download it from the web app.`,
       );
     const data = await readFile(files.pathOf(id)).catch((error) =>
       error.code === "ENOENT" ? fileIsGone() : Promise.reject(error),

@@ -1,6 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { currentActor } from "../access/people.ts";
-import type { Host } from "../protocol/bridge.ts";
 import { CadreError } from "../protocol/errors.ts";
 import { limits } from "../protocol/limits.ts";
 import type { Inbox } from "../store/generated/client.ts";
@@ -11,12 +10,9 @@ import { commandIn, runCommand } from "./commands.ts";
 import { handOver } from "./hand-over.ts";
 import type { Line } from "./line.ts";
 import { owe } from "./outbox.ts";
-import { spotOf, toAddress } from "./places.ts";
+import { spotOf } from "./places.ts";
 import type { Stored } from "./receive.ts";
 import { literal } from "./wording.ts";
-
-const dayMs = 24 * 3_600_000;
-const mostPlaces = 500;
 
 /** Counts a try for all that the last run left, so that a message which crashes the hub cannot do so for ever. */
 export async function sweepInbox(tx: Tx, app: string): Promise<void> {
@@ -95,41 +91,4 @@ async function isPastLimit({ line, rows, spot, actor, message: { sentAt } }: Arr
       });
   });
   return true;
-}
-
-/** Each place that has been talked in, each channel that the bot is in, and the threads of the last day. */
-export async function placesToCatchUp({ store, app: { name: app } }: Line): ReturnType<Host["places"]> {
-  const db = store.read;
-  const dayAgo = Date.now() - dayMs;
-  const channels = await db.channel.findMany({ where: { app } });
-  const places = await db.place.findMany({
-    where: { app },
-    orderBy: { heardAt: "desc" },
-    distinct: ["chatId", "topicId"],
-    take: mostPlaces,
-  });
-  const recent = await db.inbox.groupBy({
-    by: ["chatId", "topicId", "threadId"],
-    where: { app, createdAt: { gt: new Date(dayAgo) }, messageId: { not: null } },
-    _max: { sentAt: true },
-  });
-  const sightings = [
-    ...channels.map(({ chatId, createdAt }) => ({ chatId, topicId: "", threadId: "", at: createdAt })),
-    ...places.map(({ chatId, topicId, heardAt }) => ({ chatId, topicId, threadId: "", at: heardAt })),
-    ...recent.map(({ _max, ...spot }) => ({ ...spot, at: _max.sentAt ?? new Date() })),
-  ];
-
-  const found = new Map<string, Awaited<ReturnType<Host["places"]>>[number]>();
-  for (const { at, ...spot } of sightings) {
-    const channel = channels.find(({ chatId }) => chatId === spot.chatId);
-    if (channel && channel.status !== "active") continue;
-    const key = JSON.stringify(spot);
-    // A channel is met by a message that was sent a moment before, so the newest message outranks the meeting.
-    found.set(key, {
-      address: toAddress({ app, ...spot }),
-      isPrivate: !channel,
-      since: Math.max(dayAgo, at.getTime()),
-    });
-  }
-  return [...found.values()];
 }

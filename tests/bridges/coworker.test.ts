@@ -62,6 +62,13 @@ describe.for(eachApp)("%s as a coworker", (name) => {
     ]);
   });
 
+  test("a mention in reply to someone's file brings that file", async ({ app, team, ana, ben, model }) => {
+    model.otherwise = ({ heard }) => says([`Got ${heard.match(/\w+\.txt(?=")/g)}.`]);
+    const id = app.say(team, ben, "", { files: [{ name: "plan.txt", data: Buffer.from("Friday") }] });
+    app.say(team, ana, "summarise this", { ...mention, replyTo: { id, place: team } });
+    expect((await shownIn(app, team, "Got")).text).toBe("Got plan.txt.");
+  });
+
   test("documenting what was agreed needs no set-up: the channel gets a project of its own, and the receipts", async ({
     app,
     team,

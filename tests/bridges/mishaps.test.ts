@@ -102,6 +102,28 @@ describe.for(eachApp)("%s when things go wrong at a bad moment", (name) => {
     await shownIn(app, dm, "The hours are up.");
   });
 
+  test.runIf(name === "slack")(
+    "a mention from while the bot was out of a channel is not answered once it is back",
+    async ({ app, ana, hub, launch, model }) => {
+      model.otherwise = ({ heard }) => says([`Re ${heard.match(/#\w+$/)}`]);
+      const team = app.channel("launch", ana);
+      const reaches = (status) =>
+        expect.poll(async () => (await hub.api.get("/api/channels")).items[0].status).toBe(status);
+      app.say(team, ana, "#a", mention);
+      await shownIn(app, team, "Re #a");
+      app.removeBot(team, ana);
+      app.say(team, ana, "#out", mention);
+      await reaches("left");
+      app.addBot(team, ana);
+      await reaches("active");
+
+      await bridgeReaches((await launch()).api, name, "connected");
+      app.say(team, ana, "#b", mention);
+      await shownIn(app, team, "Re #b");
+      expect([textsIn(app, team), model.requests.length]).toEqual([["Re #a", "Re #b"], 2]);
+    },
+  );
+
   test("what was ignored while access was off is not answered when it is back on", async ({
     app,
     dm,

@@ -68,6 +68,20 @@ describe.for(eachApp)("%s keeps things from those who may not have them", (name)
     expect(app.showings(dm).map(({ text }) => text)).toEqual(["Half"]);
   });
 
+  test.runIf(name === "discord")(
+    "the app's last error, which everyone can read, names no private file",
+    async ({ app, dm, ana, hub, model }) => {
+      model.script("ceo", [
+        ({ heard }) => callsTool("send_file", { path: / at (\/var\S+?)(<|\n)/.exec(heard)[1] }),
+        says("Sent."),
+      ]);
+      app.say(dm, ana, "Send it back", { files: [{ name: "layoffs.bin", data: Buffer.alloc(11 * 2 ** 20) }] });
+      await shownIn(app, dm, "Sent.");
+      const { items } = await (await hub.addPerson("viewer")).get("/api/bridges");
+      expect(items.find((bridge) => bridge.app === name).lastError.text).toMatch(/^The file is over the 10 MB/);
+    },
+  );
+
   test("a link code that is posted in a channel links nobody who reads it there", async ({
     app,
     team,

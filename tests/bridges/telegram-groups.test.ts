@@ -16,14 +16,6 @@ test("an album is whole in a group, though only its caption mentions the bot", a
   expect((await shownIn(app, team, "Got")).text).toBe("Got a.txt,b.txt,c.txt.");
 });
 
-test("a mention in reply to someone's file brings that file", async ({ app, ana, model }) => {
-  const team = app.channel("launch", ana);
-  model.otherwise = namesFiles;
-  const id = app.say(team, app.user("Ben"), "", { files: textFiles("plan.txt") });
-  app.say(team, ana, "summarise this", { ...mention, replyTo: { id } });
-  expect((await shownIn(app, team, "Got")).text).toBe("Got plan.txt.");
-});
-
 test("a photo reaches the model as an image, in its largest size", async ({ app, launch, model }) => {
   const hub = await launch({ provider: model.provider("openai-compatible", { vision: true }) });
   const ana = await connect(hub.api, app);

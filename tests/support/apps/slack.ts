@@ -8,6 +8,7 @@ export type FakeSlack = FakeApp & {
   workspace: Workspace;
   /** Which of a mention's two events comes first. */
   firstOfMention: "message" | "app_mention";
+  addBot(channel: Place, by: User): void;
   /** As after an outage longer than Slack's retries. */
   forgetUndelivered(): void;
 };
@@ -136,8 +137,12 @@ export async function startSlack(): Promise<FakeSlack> {
     channel(name, by) {
       const channel: Channel = { id: slack.newId("C"), name, hasBot: true, messages: [] };
       slack.channels.set(channel.id, channel);
-      slack.emit(channel, { type: "member_joined_channel", user: bot.userId, inviter: by.id });
+      fake.addBot(channel, by);
       return { id: channel.id };
+    },
+    addBot({ id }, by) {
+      const channel = Object.assign(slack.channel(id), { hasBot: true });
+      slack.emit(channel, { type: "member_joined_channel", user: bot.userId, inviter: by.id });
     },
     within: ({ id }, title, by) => ({ id, threadId: say({ id }, by, title) }),
     say,
