@@ -29,7 +29,7 @@ function questionLetter(questions: Question[], answers: Answers): Letter {
       lettered
         .map((line, index) => literal(line) + (options[index] === recommended ? " _(recommended)_" : ""))
         .join("\n"),
-      options.length > 0 ? "Or type your own answer." : "Type your answer.",
+      options.length > 0 ? "Or reply with your own answer." : "Reply with your answer.",
     ),
     offers: [...offers, { label: "Skip", action: { type: "answer", option: null } }],
   };

@@ -50,7 +50,7 @@ export async function routeOf(arrival: Arrival): Promise<Route> {
   const run = task && (isHeld(task) || awaitsVerdict(task)) && (await openRunAt(store.read, currentRunOf(task)));
   if (task && run) return { to: "task", key: task.key, conversation: await requireListener(store, actor, run.id) };
 
-  const newest = repliedTo ?? (await openCardAt(arrival, open));
+  const newest = repliedTo ?? (actor.role === "channel" ? undefined : await openCardAt(arrival, open));
   if (newest && !message.files?.length && (await takesTypedAnswer(arrival, newest, newest === repliedTo)))
     return { to: "question", row: newest };
 
@@ -107,7 +107,7 @@ async function openCardAt({ line: { store }, spot }: Arrival, open: Conversation
   return rows.filter(({ threadId }) => threadId === spot.threadId).sort((a, b) => b.position - a.position)[0];
 }
 
-/** A question that the chat itself waits on takes whatever is typed next. A task's, or an expired one, takes only a reply to it. */
+/** A question that a private chat waits on takes whatever is typed next. Any other takes only a reply to it. */
 async function takesTypedAnswer({ line: { store }, actor }: Arrival, row: Outbox, isReply: boolean): Promise<boolean> {
   if (!row.cardId || !row.buttons?.includes('"type":"answer"')) return false;
   const card = await store.read.card.findUnique({ where: { id: row.cardId } });

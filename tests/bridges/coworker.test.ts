@@ -69,6 +69,27 @@ describe.for(eachApp)("%s as a coworker", (name) => {
     expect((await shownIn(app, team, "Got")).text).toBe("Got plan.txt.");
   });
 
+  test("only a reply answers an open question, so that someone else's request is not taken for the answer", async ({
+    app,
+    team,
+    ana,
+    ben,
+    model,
+  }) => {
+    const asks = (text) => callsTool("ask_user", { questions: [{ text }] });
+    model.script("ceo", [asks("Which colour?"), asks("Which day?"), says("Friday it is.")]);
+    app.say(team, ana, "a logo", mention);
+    await shownIn(app, team, "Which colour?");
+    app.say(team, ben, "when do we ship?", mention);
+    const question = await shownIn(app, team, "Which day?", "Skip");
+    app.say(question.place, ben, "Friday", { replyTo: question });
+    await shownIn(app, team, "Friday it is.");
+    expect([model.requests[1].heard, model.requests[2].results]).toEqual([
+      expect.stringMatching(/From Ben:<\/cadre>\nwhen do we ship\?$/),
+      ["Which day?\n→ Friday"],
+    ]);
+  });
+
   test("documenting what was agreed needs no set-up: the channel gets a project of its own, and the receipts", async ({
     app,
     team,
