@@ -99,6 +99,19 @@ describe.runIf(hasChromium)("chat apps", () => {
     expect(textsIn(app, dm)).toEqual(["For the phone."]);
   });
 
+  test("a channel's settings wait for the rooms, so that saving cannot unbind one", async ({ app, hub, home }) => {
+    const [ana] = await Promise.all([connect(hub.api, app), createTeam(hub.api)]);
+    app.channel("Launch", ana);
+    let release;
+    const held = new Promise((resolve) => (release = resolve));
+    await home.route(/\/api\/conversations(\?.*)?$/, (route) => held.then(() => route.continue()));
+    await home.goto(`${hub.url}/settings/chat`);
+    await button(home.getByRole("list", { name: "Channels" }), "Settings").click();
+    expect(await home.getByRole("dialog").count()).toBe(0);
+    release();
+    await home.getByLabel("Who answers").selectOption("The agents of WEB General");
+  });
+
   test("an admin accepts a channel, gives it a project, a budget and a room, and follows it read-only", async ({
     app,
     hub,
