@@ -1,22 +1,24 @@
-import { type ReactNode, useEffect } from "react";
-import { Link, Route, Switch, useLocation } from "wouter";
+import { type ReactNode, Suspense, useEffect } from "react";
+import { Link, Redirect, Route, Switch, useLocation } from "wouter";
 import { SignInPage } from "./access/sign-in-page.tsx";
 import { ApiError } from "./api/client.ts";
 import { useMe, useProviders } from "./api/queries.ts";
 import { socket } from "./api/socket.ts";
-import { FilesPage } from "./files/files-page.tsx";
-import { DocumentsPage } from "./org/documents-page.tsx";
-import { ProjectSettingsPage } from "./org/project-settings-page.tsx";
-import { RosterPage } from "./org/roster-page.tsx";
-import { TrashPage } from "./org/trash-page.tsx";
 import { CeoPage } from "./rooms/room-view.tsx";
-import { SettingsPage } from "./settings/settings-page.tsx";
-import { SetupPage } from "./setup/setup-page.tsx";
+import { lazily } from "./shell/lazily.ts";
 import { Shell } from "./shell/shell.tsx";
-import { BoardPage } from "./tasks/board-page.tsx";
-import { TaskPage } from "./tasks/task-page.tsx";
 import { Boundary } from "./ui/boundary.tsx";
 import { Empty, Failure, Loading } from "./ui/states.tsx";
+
+const FilesPage = lazily(async () => (await import("./files/files-page.tsx")).FilesPage);
+const DocumentsPage = lazily(async () => (await import("./org/documents-page.tsx")).DocumentsPage);
+const ProjectSettingsPage = lazily(async () => (await import("./org/project-settings-page.tsx")).ProjectSettingsPage);
+const RosterPage = lazily(async () => (await import("./org/roster-page.tsx")).RosterPage);
+const TrashPage = lazily(async () => (await import("./org/trash-page.tsx")).TrashPage);
+const SettingsPage = lazily(async () => (await import("./settings/settings-page.tsx")).SettingsPage);
+const SetupPage = lazily(async () => (await import("./setup/setup-page.tsx")).SetupPage);
+const BoardPage = lazily(async () => (await import("./tasks/board-page.tsx")).BoardPage);
+const TaskPage = lazily(async () => (await import("./tasks/task-page.tsx")).TaskPage);
 
 export function App(): ReactNode {
   const me = useMe();
@@ -32,11 +34,12 @@ function SignedIn(): ReactNode {
   useEffect(() => socket.connect(), []);
   const providers = useProviders();
   const [path] = useLocation();
+  const withModel = (page: ReactNode): ReactNode =>
+    providers.data?.length === 0 ? <SetupPage /> : providers.isPending ? <Loading /> : page;
   const pages = (
     <Switch>
-      <Route path="/">
-        {providers.data?.length === 0 ? <SetupPage /> : providers.isPending ? <Loading /> : <CeoPage />}
-      </Route>
+      <Route path="/">{withModel(<Redirect to="/ceo" replace />)}</Route>
+      <Route path="/ceo">{withModel(<CeoPage />)}</Route>
       <Route path="/projects/:key">{({ key }) => <BoardPage projectKey={key} />}</Route>
       <Route path="/projects/:key/files">{({ key }) => <FilesPage projectKey={key} />}</Route>
       <Route path="/projects/:key/team">{({ key }) => <RosterPage projectKey={key} />}</Route>
@@ -53,7 +56,7 @@ function SignedIn(): ReactNode {
       <Route>
         <Empty title="There is no such page">
           <Link href="/" className="link">
-            Back to the CEO
+            Go to the home page
           </Link>
         </Empty>
       </Route>
@@ -61,7 +64,9 @@ function SignedIn(): ReactNode {
   );
   return (
     <Shell>
-      <Boundary key={path}>{pages}</Boundary>
+      <Boundary key={path}>
+        <Suspense fallback={<Loading />}>{pages}</Suspense>
+      </Boundary>
     </Shell>
   );
 }

@@ -8,6 +8,7 @@ import { unreadIn } from "../rooms/listing.ts";
 import { isNarrow } from "../ui/device.ts";
 import { useUnreadCount } from "../ui/use-title.ts";
 import { Banners } from "./banners.tsx";
+import { Overlays } from "./overlays.tsx";
 import { Sidebar } from "./sidebar.tsx";
 import { TopBar } from "./top-bar.tsx";
 
@@ -55,6 +56,7 @@ export function Shell({ children }: { children: ReactNode }): ReactNode {
           {target && <Dock target={target} />}
         </div>
       </div>
+      <Overlays />
     </div>
   );
 }

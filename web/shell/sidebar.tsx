@@ -1,4 +1,4 @@
-import { Box, Files, KeyRound, type LucideIcon, MessageCircle, Settings, SquareKanban } from "lucide-react";
+import { Box, KeyRound, type LucideIcon, Plus } from "lucide-react";
 import type { ReactNode } from "react";
 import { Link } from "wouter";
 import { engineFacts } from "../../src/protocol/engines.ts";
@@ -9,7 +9,10 @@ import icon from "../icon.svg";
 import { ChatCards } from "../rooms/chat-cards.tsx";
 import { Unread } from "../rooms/listed-row.tsx";
 import { unreadIn } from "../rooms/listing.ts";
+import { IconButton } from "../ui/button.tsx";
 import { Monogram } from "../ui/monogram.tsx";
+import { overlay } from "./overlays.tsx";
+import { type Page, pages, pagesOf } from "./pages.ts";
 import { usePlace } from "./use-place.ts";
 
 type ItemProps = {
@@ -34,9 +37,18 @@ function Item({ href, current, icon: Icon, title, children }: ItemProps): ReactN
   );
 }
 
+function PageItem({ page: { href, name, icon }, children }: { page: Page; children?: ReactNode }): ReactNode {
+  return (
+    <Item href={href} current={usePlace().page?.href === href} icon={icon}>
+      {name}
+      {children}
+    </Item>
+  );
+}
+
 /** On a phone it is a drawer, shown while `open`. */
 export function Sidebar({ open, onClose }: { open: boolean; onClose(): void }): ReactNode {
-  const { path, projectKey } = usePlace();
+  const { projectKey } = usePlace();
   const me = useMe().data;
   const conversations = useConversations().data ?? [];
   const ceo = useCeoStream();
@@ -59,12 +71,25 @@ export function Sidebar({ open, onClose }: { open: boolean; onClose(): void }): 
           <img src={icon} alt="" className="size-5" />
           Cadre
         </div>
-        <Item href="/" current={path === "/"} icon={MessageCircle}>
-          CEO
+        <PageItem page={pages.ceo}>
           <Unread count={ceo?.unread ?? 0} className="ml-auto" />
-        </Item>
+        </PageItem>
+        <PageItem page={pages.tasks} />
 
-        <h2 className="mt-4 mb-1 px-2 text-xs font-medium text-muted">Projects</h2>
+        <div className="mt-3 flex shrink-0 items-center justify-between pl-2">
+          <h2 className="py-1.75 text-xs font-medium text-muted">Projects</h2>
+          {me?.role !== "viewer" && (
+            <IconButton
+              icon={Plus}
+              label="New project"
+              onClick={() => {
+                onClose();
+                overlay.set("new-project");
+              }}
+              className="[&>svg]:size-4"
+            />
+          )}
+        </div>
         <div className="flex min-h-0 flex-1 flex-col gap-0.5 overflow-y-auto">
           {projects?.length === 0 && <p className="px-2 text-sm text-muted">None yet. Ask the CEO to set one up.</p>}
           {projects?.map((project) => {
@@ -81,12 +106,9 @@ export function Sidebar({ open, onClose }: { open: boolean; onClose(): void }): 
                 </Item>
                 {isOpen && (
                   <div className="ml-4.5 flex flex-col gap-0.5 border-l pl-1.5">
-                    <Item href={`/projects/${key}`} current={!path.endsWith("/files")} icon={SquareKanban}>
-                      Board
-                    </Item>
-                    <Item href={`/projects/${key}/files`} current={path.endsWith("/files")} icon={Files}>
-                      Files
-                    </Item>
+                    {pagesOf(key).map((page) => (
+                      <PageItem key={page.href} page={page} />
+                    ))}
                     {key !== "HQ" && <ChatCards project={project} onOpen={onClose} />}
                   </div>
                 )}
@@ -105,9 +127,8 @@ export function Sidebar({ open, onClose }: { open: boolean; onClose(): void }): 
             {engine.name} sandbox
           </Item>
         )}
-        <Item href="/settings" current={path.startsWith("/settings")} icon={Settings}>
-          Settings
-        </Item>
+        <PageItem page={pages.trash} />
+        <PageItem page={pages.settings} />
       </nav>
     </>
   );

@@ -12,6 +12,7 @@ import { IconButton } from "../ui/button.tsx";
 import { dollars } from "../ui/format.ts";
 import { Gauge } from "../ui/gauge.tsx";
 import { Monogram } from "../ui/monogram.tsx";
+import { pages } from "./pages.ts";
 import { usePlace } from "./use-place.ts";
 
 export function TopBar({ onMenu }: { onMenu(): void }): ReactNode {
@@ -41,14 +42,9 @@ export function TopBar({ onMenu }: { onMenu(): void }): ReactNode {
 }
 
 function Crumbs(): ReactNode {
-  const { path, projectKey, taskKey } = usePlace();
+  const { page, projectKey, taskKey } = usePlace();
   const project = useProjects().data?.find(({ key }) => key === projectKey);
   const ceo = useCeoStream();
-  const page = projectKey
-    ? (taskKey ?? (path.endsWith("/files") ? "Files" : "Board"))
-    : path.startsWith("/settings")
-      ? "Settings"
-      : "CEO";
   return (
     <div className="flex min-w-0 flex-1 items-center gap-2 text-sm">
       {project && (
@@ -61,8 +57,8 @@ function Crumbs(): ReactNode {
           </span>
         </>
       )}
-      <span className="shrink-0 font-medium">{page}</span>
-      {path === "/" && ceo && <QueueCount conversationId={ceo.id} />}
+      <span className="shrink-0 font-medium">{taskKey ?? page?.name}</span>
+      {page === pages.ceo && ceo && <QueueCount conversationId={ceo.id} />}
     </div>
   );
 }

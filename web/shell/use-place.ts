@@ -1,9 +1,17 @@
 import { useLocation } from "wouter";
+import { type Page, pages, pagesOf } from "./pages.ts";
 
-/** The project and task that the address points at, if any. */
-export function usePlace(): { path: string; projectKey?: string; taskKey?: string } {
+type Place = { path: string; page?: Page; projectKey?: string; taskKey?: string };
+
+/** The page, project and task that the address points at, if any. A task counts as part of its board. */
+export function usePlace(): Place {
   const [path] = useLocation();
   const [, section, key] = path.toUpperCase().split("/");
-  if (section === "TASKS") return { path, projectKey: key?.split("-")[0], taskKey: key };
-  return { path, projectKey: section === "PROJECTS" ? key : undefined };
+  const taskKey = section === "TASKS" ? key : undefined;
+  const projectKey = section === "PROJECTS" ? key : taskKey?.split("-")[0];
+  const candidates = projectKey ? pagesOf(projectKey) : Object.values(pages);
+  const page = taskKey
+    ? candidates[0]
+    : candidates.findLast(({ href }) => `${path}/`.toLowerCase().startsWith(`${href.toLowerCase()}/`));
+  return { path, page, projectKey, taskKey };
 }

@@ -1,0 +1,34 @@
+import {
+  BookText,
+  Files,
+  LayoutDashboard,
+  ListChecks,
+  type LucideIcon,
+  MessageCircle,
+  Settings,
+  Settings2,
+  SquareKanban,
+  Trash2,
+  Users,
+} from "lucide-react";
+
+/** A page as the sidebar, the crumbs and the command palette name it. */
+export type Page = { href: string; name: string; icon: LucideIcon };
+
+export const pages = {
+  dashboard: { href: "/dashboard", name: "Dashboard", icon: LayoutDashboard },
+  ceo: { href: "/ceo", name: "CEO", icon: MessageCircle },
+  tasks: { href: "/tasks", name: "All tasks", icon: ListChecks },
+  trash: { href: "/trash", name: "Trash", icon: Trash2 },
+  settings: { href: "/settings", name: "Settings", icon: Settings },
+} satisfies Record<string, Page>;
+
+export const pagesOf = (projectKey: string): Page[] => [
+  { href: `/projects/${projectKey}`, name: "Board", icon: SquareKanban },
+  { href: `/projects/${projectKey}/files`, name: "Files", icon: Files },
+  { href: `/projects/${projectKey}/documents`, name: "Documents", icon: BookText },
+  { href: `/projects/${projectKey}/team`, name: "Team", icon: Users },
+  { href: `/projects/${projectKey}/settings`, name: "Settings", icon: Settings2 },
+];
+
+export const settingsTabs = ["Models", "Chat", "Appearance", "Budget", "Sandbox", "Account"] as const;
