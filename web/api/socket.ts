@@ -2,6 +2,7 @@ import type { ClientFrame, ServerFrame } from "../../src/protocol/events.ts";
 import { createSignal } from "../ui/signal.ts";
 import { refreshConversation } from "./conversations.ts";
 import { refresh } from "./queries.ts";
+import { refreshSoon } from "./refresh-soon.ts";
 
 /** `lastSeq` is asked for at each connection, which is what makes a reconnect neither skip nor repeat. */
 export type Subscriber = { lastSeq(): number; receive(frame: ServerFrame): void };
@@ -13,7 +14,9 @@ const longestRetryMs = 3000;
 
 /** The page's one connection to the hub's events. It reconnects for as long as the page is open. */
 class EventSocket {
-  readonly #subscribers = new Map<string, Subscriber>();
+  readonly #subscribers = new Map<string, Set<Subscriber>>();
+  /** How many `subscribe` frames the hub has yet to answer, by conversation. */
+  readonly #unanswered = new Map<string, number>();
   #ws: WebSocket | undefined;
 
   /** Returns the way to disconnect. */
@@ -42,14 +45,15 @@ class EventSocket {
         failures = 0;
         online.set(true);
         void refresh();
+        this.#unanswered.clear();
         for (const id of this.#subscribers.keys()) this.#subscribe(id);
       };
       this.#ws.onmessage = ({ data }) => {
         heard = true;
         const frame: ServerFrame = JSON.parse(data);
         if (frame.type === "changed" && frame.resource === "conversation") refreshConversation(frame.id);
-        else if (frame.type === "changed") void refresh(frame.resource);
-        else if ("conversationId" in frame) this.#subscribers.get(frame.conversationId ?? "")?.receive(frame);
+        else if (frame.type === "changed") void refreshSoon(frame.resource);
+        else if ("conversationId" in frame) this.#deliver(frame.conversationId ?? "", frame);
       };
     };
     // A connection that died in a sleep or a tunnel never closes by itself.
@@ -66,17 +70,31 @@ class EventSocket {
     };
   }
 
+  /** Any number may follow one conversation. Each newcomer starts it afresh for all, as a reconnect does. */
   follow(conversationId: string, subscriber: Subscriber): () => void {
-    this.#subscribers.set(conversationId, subscriber);
+    const subscribers = this.#subscribers.get(conversationId) ?? new Set();
+    this.#subscribers.set(conversationId, subscribers.add(subscriber));
     this.#subscribe(conversationId);
     return () => {
+      if (!subscribers.delete(subscriber) || subscribers.size > 0) return;
       this.#subscribers.delete(conversationId);
       this.#send({ type: "unsubscribe", conversationId });
     };
   }
 
   #subscribe(conversationId: string): void {
-    this.#send({ type: "subscribe", conversationId, after: this.#subscribers.get(conversationId)?.lastSeq() });
+    const after = Math.min(...[...(this.#subscribers.get(conversationId) ?? [])].map((one) => one.lastSeq()));
+    this.#unanswered.set(conversationId, (this.#unanswered.get(conversationId) ?? 0) + 1);
+    this.#send({ type: "subscribe", conversationId, after });
+  }
+
+  /** What an earlier subscription still sends is dropped: it would take a newcomer past entries that it has not had. */
+  #deliver(conversationId: string, frame: ServerFrame): void {
+    const isAnswer = frame.type === "subscribed" || frame.type === "error";
+    const unanswered = (this.#unanswered.get(conversationId) ?? 0) - Number(isAnswer);
+    if (unanswered > 0) return void this.#unanswered.set(conversationId, unanswered);
+    this.#unanswered.delete(conversationId);
+    for (const subscriber of this.#subscribers.get(conversationId) ?? []) subscriber.receive(frame);
   }
 
   #send(frame: ClientFrame): void {

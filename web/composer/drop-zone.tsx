@@ -24,7 +24,7 @@ async function collect(entry: FileSystemEntry, into: Picked[]): Promise<void> {
   }
 }
 
-async function receive(conversationId: string, { items }: DataTransfer): Promise<void> {
+async function receive(draftId: string, { items }: DataTransfer): Promise<void> {
   // The browser empties `items` at the first pause.
   const dropped = [...items].map((item) => ({ entry: item.webkitGetAsEntry(), file: item.getAsFile() }));
   const picked: Picked[] = [];
@@ -35,22 +35,25 @@ async function receive(conversationId: string, { items }: DataTransfer): Promise
         () => picked.length === before && "The folder holds no files.",
         () => "The folder could not be read.",
       );
-      if (problem) refuse(conversationId, entry.name, problem);
+      if (problem) refuse(draftId, entry.name, problem);
     } else if (file) picked.push({ name: file.name, file });
   }
-  attach(conversationId, picked);
+  attach(draftId, picked);
 }
 
+type Props = { disabled?: boolean; children: ReactNode };
+
 /** A whole conversation takes files and folders that are dropped on it. */
-export function DropZone({
-  conversationId,
+export function DropZone({ conversationId, ...rest }: Props & { conversationId: string }): ReactNode {
+  return <FileDrop draftId={conversationId} className="flex h-full flex-col" {...rest} />;
+}
+
+export function FileDrop({
+  draftId,
+  className,
   disabled,
   children,
-}: {
-  conversationId: string;
-  disabled: boolean;
-  children: ReactNode;
-}): ReactNode {
+}: Props & { draftId: string; className: string }): ReactNode {
   const [isOver, setIsOver] = useState(false);
   function takes(event: DragEvent): boolean {
     if (disabled || !event.dataTransfer.types.includes("Files")) return false;
@@ -60,14 +63,14 @@ export function DropZone({
   return (
     // biome-ignore lint/a11y/noStaticElementInteractions: the paperclip does the same from the keyboard
     <div
-      className="relative flex h-full flex-col"
+      className={`relative ${className}`}
       onDragOver={(event) => setIsOver(takes(event))}
       onDragLeave={({ currentTarget, relatedTarget }) =>
         currentTarget.contains(relatedTarget as Node) || setIsOver(false)
       }
       onDrop={(event) => {
         setIsOver(false);
-        if (takes(event)) void receive(conversationId, event.dataTransfer);
+        if (takes(event)) void receive(draftId, event.dataTransfer);
       }}
     >
       {children}

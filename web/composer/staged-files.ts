@@ -1,3 +1,4 @@
+import type { ClipboardEvent } from "react";
 import type { ErrorBody } from "../../src/protocol/errors.ts";
 import type { StoredFile } from "../../src/protocol/files.ts";
 import { limits } from "../../src/protocol/limits.ts";
@@ -6,12 +7,13 @@ import { createSignal } from "../ui/signal.ts";
 import { readStoredJson, useStoredJson, writeStoredJson } from "../ui/use-stored.ts";
 
 // Files that wait in a composer. Once uploaded they are part of the draft, and outlive the page as it does.
+// A draft's id is that of its conversation, or a name of its own for a comment or a new task.
 
 export type Picked = { name: string; file: File };
 
 /** A file on its way, or with `error` one that was refused. */
 export type Upload = {
-  conversationId: string;
+  draftId: string;
   key: number;
   name: string;
   progress: number;
@@ -26,23 +28,23 @@ let lastKey = 0;
 // Leaving the page would end an upload, and its file is not yet part of the draft.
 addEventListener("beforeunload", (event) => uploads.get().some(({ error }) => !error) && event.preventDefault());
 
-const keyOf = (conversationId: string): string => `files:${conversationId}`;
-const stagedIn = (conversationId: string): StoredFile[] => readStoredJson(keyOf(conversationId)) ?? [];
+const keyOf = (draftId: string): string => `files:${draftId}`;
+const stagedIn = (draftId: string): StoredFile[] => readStoredJson(keyOf(draftId)) ?? [];
 
-export function setStaged(conversationId: string, files: StoredFile[]): void {
-  writeStoredJson(keyOf(conversationId), files.length > 0 ? files : undefined);
+export function setStaged(draftId: string, files: StoredFile[]): void {
+  writeStoredJson(keyOf(draftId), files.length > 0 ? files : undefined);
 }
 
-export const restage = (conversationId: string, files: StoredFile[]): void =>
-  setStaged(conversationId, [...stagedIn(conversationId), ...files]);
+export const restage = (draftId: string, files: StoredFile[]): void =>
+  setStaged(draftId, [...stagedIn(draftId), ...files]);
 
-export function useStagedFiles(conversationId: string): { files: StoredFile[]; uploads: Upload[] } {
-  const [files = []] = useStoredJson<StoredFile[]>(keyOf(conversationId));
-  return { files, uploads: uploads.use().filter((upload) => upload.conversationId === conversationId) };
+export function useStagedFiles(draftId: string): { files: StoredFile[]; uploads: Upload[] } {
+  const [files = []] = useStoredJson<StoredFile[]>(keyOf(draftId));
+  return { files, uploads: uploads.use().filter((upload) => upload.draftId === draftId) };
 }
 
 function track(
-  conversationId: string,
+  draftId: string,
   name: string,
   abort?: () => void,
 ): { update(change: Partial<Upload>): void; forget(): void } {
@@ -52,7 +54,7 @@ function track(
     abort?.();
     forget();
   }
-  uploads.set([...uploads.get(), { conversationId, key, name, progress: 0, cancel }]);
+  uploads.set([...uploads.get(), { draftId, key, name, progress: 0, cancel }]);
   return {
     forget,
     update: (change) =>
@@ -60,24 +62,23 @@ function track(
   };
 }
 
-export const refuse = (conversationId: string, name: string, error: string): void =>
-  track(conversationId, name).update({ error });
+export const refuse = (draftId: string, name: string, error: string): void => track(draftId, name).update({ error });
 
 /** `fetch` cannot report an upload's progress. */
-function upload(conversationId: string, { name, file }: Picked): void {
+function upload(draftId: string, { name, file }: Picked): void {
   const request = new XMLHttpRequest();
-  const { update, forget } = track(conversationId, name, () => request.abort());
+  const { update, forget } = track(draftId, name, () => request.abort());
   const failed = "It could not be uploaded. Check that Cadre is running.";
   function retry(): void {
     forget();
-    upload(conversationId, { name, file });
+    upload(draftId, { name, file });
   }
   request.upload.onprogress = ({ loaded, total }) => update({ progress: loaded / total });
   request.onerror = () => update({ error: failed, retry });
   request.onload = () => {
     if (request.status >= 300)
       return update({ error: (request.response as ErrorBody | null)?.error?.message ?? failed, retry });
-    restage(conversationId, [request.response]);
+    restage(draftId, [request.response]);
     forget();
   };
   const body = new FormData();
@@ -88,18 +89,18 @@ function upload(conversationId: string, { name, file }: Picked): void {
 }
 
 /** What is past a limit is refused here, before a byte of it is sent. */
-export function attach(conversationId: string, picked: Picked[]): void {
+export function attach(draftId: string, picked: Picked[]): void {
   const { attachments: most } = limits.message;
-  const onTheirWay = uploads.get().filter((one) => one.conversationId === conversationId && !one.error);
-  if (stagedIn(conversationId).length + onTheirWay.length + picked.length > most) {
-    refuse(conversationId, "Too many files", `A message can carry ${most}. Attach fewer, or zip the folder.`);
+  const onTheirWay = uploads.get().filter((one) => one.draftId === draftId && !one.error);
+  if (stagedIn(draftId).length + onTheirWay.length + picked.length > most) {
+    refuse(draftId, "Too many files", `A message can carry ${most}. Attach fewer, or zip the folder.`);
     return;
   }
   for (const one of picked) {
-    if (one.file.size <= limits.attachment.bytes) upload(conversationId, one);
+    if (one.file.size <= limits.attachment.bytes) upload(draftId, one);
     else
       refuse(
-        conversationId,
+        draftId,
         one.name,
         `It is ${fileSize(one.file.size)}, and the limit is ${limits.attachment.bytes / 2 ** 20} MB.`,
       );
@@ -108,3 +109,11 @@ export function attach(conversationId: string, picked: Picked[]): void {
 
 export const pickedFrom = (files: FileList | null): Picked[] =>
   [...(files ?? [])].map((file) => ({ name: file.name, file }));
+
+export function attachPasted(draftId: string, event: ClipboardEvent): void {
+  const { files, types } = event.clipboardData;
+  // Office programs put a picture of the selection beside its text, and the text is what was meant.
+  if (files.length === 0 || (types.includes("text/plain") && types.includes("text/html"))) return;
+  event.preventDefault();
+  attach(draftId, pickedFrom(files));
+}

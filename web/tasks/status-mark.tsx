@@ -32,3 +32,9 @@ export function StatusMark({ status }: { status: TaskStatus }): ReactNode {
     </span>
   );
 }
+
+/** For where there is no room for the name. */
+export function StatusIcon({ status }: { status: TaskStatus }): ReactNode {
+  const { name, Icon, colour } = statuses[status];
+  return <Icon size={15} role="img" aria-label={name} className={`shrink-0 ${colour}`} />;
+}
