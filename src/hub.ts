@@ -1,4 +1,5 @@
 import type { AddressInfo } from "node:net";
+import { setTimeout as sleep } from "node:timers/promises";
 import type { Logger } from "pino";
 import { apps } from "../bridges/all.ts";
 import { Compactor } from "./agent/compactor.ts";
@@ -7,9 +8,11 @@ import { Scheduler } from "./agent/scheduler.ts";
 import { toolsetsFor } from "./agent/tool.ts";
 import { watchCards } from "./chat/card-clock.ts";
 import { Live } from "./chat/live.ts";
+import { GitHub } from "./connections/github.ts";
 import { Bridges } from "./delivery/bridges.ts";
 import { pushWhatNeedsPeople } from "./delivery/push.ts";
 import { Files } from "./files/files.ts";
+import { Imports } from "./flows/import-project.ts";
 import { buildApp } from "./http/app.ts";
 import { HoursLedger } from "./meter/hours.ts";
 import { Meter } from "./meter/meter.ts";
@@ -26,12 +29,17 @@ import { openStore, type Store } from "./store/store.ts";
 import { Vault } from "./store/vault.ts";
 import { dispatchTasks } from "./tasks/dispatch.ts";
 import { landTasks } from "./tasks/landing.ts";
+import { proposePullRequest } from "./tasks/pull-request.ts";
+import { PullRequestWatch } from "./tasks/pull-request-watch.ts";
 import { allTools } from "./tools/all-tools.ts";
 import { version } from "./version.ts";
+import { Remotes } from "./workspace/remotes.ts";
 import { Repositories } from "./workspace/repositories.ts";
 import { Upstream } from "./workspace/upstream.ts";
 
 export type Hub = { url: string; store: Store; stop(): Promise<void> };
+
+const transferGraceMs = 1000;
 
 /** Builds the parts and starts them, top to bottom. They stop in the reverse order. */
 export async function startHub(
@@ -64,7 +72,21 @@ export async function startHub(
     stops.push(() => files.close());
     const toolsets = toolsetsFor(allTools);
     const repositories = new Repositories(dataDir);
-    const upstream = new Upstream({ repositories });
+    await repositories.discardDraft();
+    const remotes = new Remotes({
+      store,
+      vault,
+      repositories,
+      openRelay: async (request) => (await import("./connections/git-relay.ts")).openRelay(settings, request),
+    });
+    stops.push(() => remotes.close());
+    const github = new GitHub(settings, remotes.closing);
+    const upstream = new Upstream({
+      repositories,
+      remotes,
+      propose: (to, delivery) => proposePullRequest({ store, remotes, github }, to, delivery),
+    });
+    const pullRequests = new PullRequestWatch({ store, remotes, github, log, pollMs: settings.githubPollMs });
     const histories = new Histories(store.read);
     const compactor = new Compactor({ store, histories, meter, log, modelTiming });
     const parts = {
@@ -80,6 +102,8 @@ export async function startHub(
       files,
       live: new Live(store),
       repositories,
+      remotes,
+      github,
       upstream,
     };
 
@@ -93,6 +117,8 @@ export async function startHub(
     const app = await buildApp({
       ...parts,
       bridges,
+      imports: new Imports(parts),
+      pullRequests,
       version,
       installation,
       webDir: shipped.web,
@@ -109,7 +135,20 @@ export async function startHub(
     const scheduler = new Scheduler({ ...parts, meter, pool, modelTiming });
     stops.push(() => scheduler.stop());
     await scheduler.start();
-    stops.push(await landTasks({ ...parts, pool }), dispatchTasks({ ...parts, pool }), watchCards(store, log));
+    const stopJobs = [
+      await landTasks({ ...parts, pool }),
+      dispatchTasks({ ...parts, pool }),
+      () => pullRequests.stop(),
+    ];
+    pullRequests.start();
+    stops.push(async () => {
+      // A transfer has a moment to end by itself. One that is cut off is made again at the next start.
+      const stopped = Promise.all(stopJobs.map((stopJob) => stopJob()));
+      await Promise.race([stopped, sleep(transferGraceMs, undefined, { ref: false })]);
+      remotes.close();
+      await stopped;
+    });
+    stops.push(watchCards(store, log));
     stops.push(() => bridges.close());
     await bridges.start();
     ready = true;

@@ -6,6 +6,7 @@ import { EngineKind } from "./protocol/sandbox.ts";
 
 const WebAddress = z.url({ protocol: /^https?$/, error: "Use a full address, such as https://cadre.example.org" });
 const portHint = "Use a port number from 0 to 65535";
+const pollHint = "Use a number of seconds, up to a day";
 
 const HostsWithPorts = z
   .string()
@@ -26,6 +27,7 @@ const Environment = z.object({
   CADRE_SANDBOX: EngineKind.optional(),
   CADRE_SANDBOX_IMAGE: z.string().default("node:24-bookworm"),
   CADRE_ALLOW_PRIVATE: HostsWithPorts.default([]),
+  CADRE_GITHUB_POLL_SECONDS: z.coerce.number(pollHint).positive(pollHint).max(86_400, pollHint).default(60),
   CADRE_LOG_LEVEL: z.enum(["trace", "debug", "info", "warn", "error", "fatal", "silent"]).default("info"),
   CADRE_URL: WebAddress.optional(),
   CADRE_API_KEY: z.string().optional(),
@@ -41,6 +43,7 @@ export type Settings = {
   image: string;
   dockerHost?: string;
   allowPrivate: string[];
+  githubPollMs: number;
   logLevel: string;
   hubUrl?: string;
   apiKey?: string;
@@ -61,6 +64,7 @@ export function readSettings(environment: NodeJS.ProcessEnv): Settings {
     image: env.CADRE_SANDBOX_IMAGE,
     dockerHost: env.DOCKER_HOST,
     allowPrivate: env.CADRE_ALLOW_PRIVATE,
+    githubPollMs: env.CADRE_GITHUB_POLL_SECONDS * 1000,
     logLevel: env.CADRE_LOG_LEVEL,
     hubUrl: env.CADRE_URL,
     apiKey: env.CADRE_API_KEY,

@@ -11,7 +11,7 @@ export type Guard = { allowPrivate: readonly string[] };
 
 export type GuardedRequest = {
   url: string;
-  method: "GET" | "POST";
+  method: "GET" | "POST" | "PATCH";
   headers?: Record<string, string>;
   body?: Uint8Array;
   /** For the whole exchange, from the name's look-up to the last byte. */
@@ -59,6 +59,13 @@ function lookupOnly(accepts: (address: string) => boolean): LookupFunction {
     });
 }
 
+/** A client for the origin of an address that has passed `checkUrl`. The caller destroys it. */
+export function guardedClient(guard: Guard, url: URL): Client {
+  return new Client(url.origin, {
+    connect: { lookup: lookupOnly(isAllowed(guard, url) ? () => true : isPublicAddress) },
+  });
+}
+
 /**
  * One request, over HTTPS to a public address. A redirect is returned and not followed. The guard's own
  * refusals are CadreErrors; any other error is the network's, and its message may name the host.
@@ -67,9 +74,7 @@ export async function requestGuarded(guard: Guard, request: GuardedRequest): Pro
   const { method, headers, body, timeoutMs, maxBytes, signal } = request;
   const url = checkUrl(guard, request.url);
   signal?.throwIfAborted();
-  const client = new Client(url.origin, {
-    connect: { lookup: lookupOnly(isAllowed(guard, url) ? () => true : isPublicAddress) },
-  });
+  const client = guardedClient(guard, url);
   // A request's own signal is not heard until it has a connection.
   const hangUp = (reason: Error): Promise<void> => client.destroy(reason);
   const onAbort = (): Promise<void> => hangUp(signal?.reason);

@@ -6,15 +6,21 @@ import type { GaugeContext } from "../agent/context-use.ts";
 import type { Live } from "../chat/live.ts";
 import type { Bridges } from "../delivery/bridges.ts";
 import type { Files } from "../files/files.ts";
+import type { Imports } from "../flows/import-project.ts";
+import type { ImportContext } from "../flows/import-remote.ts";
 import type { HoursLedger } from "../meter/hours.ts";
 import type { Engines } from "../sandbox/engines.ts";
+import type { PullRequestWatch } from "../tasks/pull-request-watch.ts";
 import type { FilesContext } from "../workspace/project-files.ts";
 import type { Upstream } from "../workspace/upstream.ts";
 
 export type HttpContext = GaugeContext &
-  FilesContext & {
+  FilesContext &
+  ImportContext & {
     log: Logger;
     upstream: Upstream;
+    imports: Imports;
+    pullRequests: PullRequestWatch;
     bridges: Bridges;
     live: Live;
     hours: HoursLedger;

@@ -12,6 +12,8 @@ declare module "fastify" {
   interface FastifyContextConfig {
     /** The route is a way to become an actor, so it cannot ask for one. */
     open?: boolean;
+    /** Git calls the route, and sends an API key as its password. */
+    forGit?: boolean;
   }
 }
 
@@ -36,20 +38,29 @@ function isFromAnotherOrigin({ headers }: FastifyRequest, publicUrl: string | un
   return origin !== undefined && ![publicUrl, `http://${host}`, `https://${host}`].includes(origin);
 }
 
+/** The name is ignored, unless it comes alone. */
+function passwordIn(authorization: string): string | undefined {
+  const pair = Buffer.from(/^Basic +(\S+)$/i.exec(authorization)?.[1] ?? "", "base64").toString();
+  return pair.split(":").findLast(Boolean);
+}
+
 /** Gives every request in this scope a proven actor, or refuses it. Loopback is not trusted. */
 export function guard(app: FastifyInstance, ctx: HttpContext): void {
   app.decorateRequest("actor");
   app.decorateRequest("credentialId");
   app.addHook("onRequest", async (request, reply) => {
     reply.header("cache-control", "no-store");
-    const key = /^Bearer +(\S+)$/i.exec(request.headers.authorization ?? "")?.[1];
+    const { authorization = "" } = request.headers;
+    const { forGit, open } = request.routeOptions.config;
+    const key = /^Bearer +(\S+)$/i.exec(authorization)?.[1] ?? (forGit ? passwordIn(authorization) : undefined);
     if (!key && isFromAnotherOrigin(request, ctx.publicUrl)) {
       throw new CadreError(
         "forbidden",
         "A page on another origin may not use Cadre. Behind a proxy, set CADRE_PUBLIC_URL.",
       );
     }
-    if (request.routeOptions.config.open) return;
+    if (open) return;
+    if (forGit && !key) throw new CadreError("unauthenticated", "Give an API key as the password, with any name.");
 
     const token = key ?? request.cookies[cookieName(ctx)];
     const caller = token && (await authenticate(ctx.store.read, key ? "key" : "session", token));

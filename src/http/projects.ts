@@ -2,6 +2,7 @@ import { z } from "zod";
 import { createProject, getProject, listProjects } from "../org/projects.ts";
 import { listOf } from "../protocol/common.ts";
 import { NewProject, Project } from "../protocol/org.ts";
+import { RemoteInput } from "../protocol/repositories.ts";
 import { TreeItem } from "../protocol/workspace.ts";
 import { getProjectFile, listProjectFolder } from "../workspace/project-files.ts";
 import type { Routes } from "./context.ts";
@@ -20,8 +21,14 @@ export const projectRoutes: Routes = async (app, { ctx }) => {
 
   app.post(
     "/api/projects",
-    { schema: { body: NewProject, response: { 201: Project } } },
-    async ({ actor, body }, reply) => reply.code(201).send(await createProject(store, actor, body)),
+    { schema: { body: NewProject.extend({ repository: RemoteInput.optional() }), response: { 201: Project } } },
+    async ({ actor, body: { repository, ...project } }, reply) => {
+      if (!repository) return reply.code(201).send(await createProject(store, actor, project));
+      // Whoever stops waiting has called the import off.
+      const caller = new AbortController();
+      reply.raw.once("close", () => caller.abort());
+      return reply.code(201).send(await ctx.imports.start(actor, project, repository, caller.signal));
+    },
   );
 
   app.get("/api/projects/:key", { schema: { params: KeyParams, response: { 200: Project } } }, ({ actor, params }) =>

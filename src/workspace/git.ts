@@ -9,6 +9,7 @@ export type GitOptions = {
   input?: string | Readable;
   env?: Record<string, string>;
   timeoutMs?: number;
+  signal?: AbortSignal;
   /** Git is ended once it has printed this much, and `cut` is set. */
   maxBytes?: number;
   /** Exit codes besides zero that are answers, not failures. */
@@ -21,7 +22,7 @@ export class GitError extends Error {}
 
 /** Starts git on a bare repository with no hooks, no outside configuration, and writes that survive a power cut. */
 export function spawnGit(repository: string, args: string[], options: GitOptions = {}): ChildProcessWithoutNullStreams {
-  const { input = "", env, timeoutMs = 300_000 } = options;
+  const { input = "", env, timeoutMs = 300_000, signal } = options;
   const settings = [
     "core.hooksPath=/dev/null",
     "core.fsync=committed,reference",
@@ -33,6 +34,7 @@ export function spawnGit(repository: string, args: string[], options: GitOptions
   const child = spawn("git", [...settings.flatMap((setting) => ["-c", setting]), ...args], {
     env: { PATH: process.env.PATH, ...sealedGitEnvironment, GIT_DIR: repository, ...env },
     timeout: timeoutMs,
+    signal,
   });
   // If git stops reading, its exit code says why.
   child.stdin.on("error", () => {});
@@ -66,4 +68,19 @@ export async function runGit(repository: string, args: string[], options: GitOpt
 /** For commands that print one line, such as an object's id. */
 export async function git(repository: string, args: string[], options?: GitOptions): Promise<string> {
   return (await runGit(repository, args, options)).out.trim();
+}
+
+/** The commit that a ref or an id names, if the repository has it. */
+export async function commitAt(repository: string, name: string): Promise<string | undefined> {
+  return (await git(repository, ["rev-parse", "--verify", "--quiet", `${name}^{commit}`], { allow: [1] })) || undefined;
+}
+
+/** A commit counts as its own ancestor. One that the repository lacks is nobody's. */
+export async function isAncestor(repository: string, older: string, newer: string): Promise<boolean> {
+  return (await runGit(repository, ["merge-base", "--is-ancestor", older, newer], { allow: [1, 128] })).code === 0;
+}
+
+export function commitTree(repository: string, tree: string, parents: string[], message: string): Promise<string> {
+  const links = [...new Set(parents)].flatMap((parent) => ["-p", parent]);
+  return git(repository, ["commit-tree", `${tree}^{tree}`, ...links], { input: `${message}\n` });
 }

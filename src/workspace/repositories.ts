@@ -1,6 +1,7 @@
-import { existsSync } from "node:fs";
-import { mkdir, rename, rm } from "node:fs/promises";
+import { existsSync, renameSync } from "node:fs";
+import { mkdir, rm } from "node:fs/promises";
 import { join } from "node:path";
+import { newId } from "../store/ids.ts";
 import { git } from "./git.ts";
 
 export const mainRef = "refs/heads/main";
@@ -8,27 +9,45 @@ export const mainRef = "refs/heads/main";
 /** Each project's bare repository, made on first use. */
 export class Repositories {
   readonly #dir: string;
+  readonly #drafts: string;
   readonly #queues = new Map<string, Promise<unknown>>();
 
   constructor(dataDir: string) {
     this.#dir = join(dataDir, "repositories");
+    this.#drafts = join(this.#dir, "drafts");
   }
 
-  /** The repository's path. A new one has a `main` with one empty commit, so that every branch has a base. */
+  /** The repository's path. */
   async open(projectId: string): Promise<string> {
-    const path = join(this.#dir, `${projectId}.git`);
+    const path = this.#pathOf(projectId);
     if (existsSync(path)) return path;
     return this.oneAtATime(projectId, async () => {
-      if (existsSync(path)) return path;
-      const draft = `${path}.new`;
-      await rm(draft, { recursive: true, force: true });
-      await mkdir(draft, { recursive: true, mode: 0o700 });
-      await git(draft, ["init", "--bare", "--initial-branch=main", "--template="]);
-      const root = await git(draft, ["commit-tree", await git(draft, ["mktree"]), "-m", "Start the project"]);
-      await git(draft, ["update-ref", mainRef, root]);
-      await rename(draft, path);
+      if (!existsSync(path)) this.adopt(await this.draft(), projectId);
       return path;
     });
+  }
+
+  /** A repository that belongs to no project yet. Its `main` has one empty commit, so that every branch has a base. */
+  async draft(): Promise<string> {
+    const draft = join(this.#drafts, newId());
+    await mkdir(draft, { recursive: true, mode: 0o700 });
+    await git(draft, ["init", "--bare", "--initial-branch=main", "--template="]);
+    const root = await git(draft, ["commit-tree", await git(draft, ["mktree"]), "-m", "Start the project"]);
+    await git(draft, ["update-ref", mainRef, root]);
+    return draft;
+  }
+
+  adopt(draft: string, projectId: string): void {
+    renameSync(draft, this.#pathOf(projectId));
+  }
+
+  /** Without a path, every draft: those that a crash left behind. */
+  discardDraft(draft: string = this.#drafts): Promise<void> {
+    return rm(draft, { recursive: true, force: true, maxRetries: 5 });
+  }
+
+  #pathOf(projectId: string): string {
+    return join(this.#dir, `${projectId}.git`);
   }
 
   oneAtATime<T>(projectId: string, work: () => Promise<T>): Promise<T> {
