@@ -3,6 +3,7 @@
 import { cpus } from "node:os";
 import { findChromium, findDocker } from "../support/parts.ts";
 import { chatApps } from "./apps.ts";
+import { bigBoard, bigRepository, dependency, parallelTasks } from "./board.ts";
 import { firstRequest, firstToken, throughput } from "./chat.ts";
 import { javascript, startAndMemory } from "./footprint.ts";
 import { inTheBrowser, longFirstToken } from "./long-stream.ts";
@@ -20,6 +21,10 @@ const parts = [
   [inTheBrowser, noChromium],
   [commandStep, noDocker],
   [coldTask, noDocker],
+  [dependency],
+  [parallelTasks, noDocker],
+  [bigBoard, noChromium],
+  [bigRepository, noDocker],
   [startAndMemory],
   [uploadMemory],
   [javascript, noChromium],

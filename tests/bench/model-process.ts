@@ -18,18 +18,32 @@ const atLength = says(
 model.summarises = says(["Never", " done"], { holdUntil: forever });
 let repliedAt = 0;
 
-// A task's title says what its run does: "steps N" runs N commands that change nothing, and "print" runs one that prints.
+const runs = (command) => () => callsTool("run_command", { command });
+/** A task's title is one of these, with how many times to do it. */
+const jobs = {
+  steps: runs("true"),
+  print: runs("echo running"),
+  sleep: runs("sleep 5; echo $RANDOM > file-$RANDOM$RANDOM"),
+  edit: () => callsTool("write_file", { path: "d7/f7.txt", content: `${now()}` }),
+  fill: runs(
+    "for d in $(seq 400); do mkdir d$d; for f in $(seq 50); do printf 'line %s\\n' $d-$f-{1..40} > d$d/f$f.txt; done; done",
+  ),
+  // The median in milliseconds, once the index is fresh.
+  status: runs(
+    "sleep 1; git status >/dev/null; for i in $(seq 11); do a=$(date +%s%N); git status >/dev/null; echo $(( ($(date +%s%N) - a) / 1000 ))e-3; done | sort -n | sed -n 6p",
+  ),
+};
+
 model.otherwise = ({ tools, messages, heard }) => {
   if (heard.endsWith("Write at length")) return atLength;
   if (!tools.includes("finish_task")) return fiftyDeltas;
   const done = messages.filter(({ role }) => role === "assistant").length;
-  const steps = Number(/steps (\d+)/.exec(messages[0].text)?.[1] ?? 1);
+  const [, key, job, times = 1] = /(\w+-\d+): (\w+) ?(\d+)?/.exec(messages[0].text);
+  if (done === 0) process.send({ began: key, at: Date.now() });
   // The first step also starts the sandbox.
   if (done > 1) process.send({ stepMs: now() - repliedAt });
   repliedAt = now();
-  return done < steps
-    ? callsTool("run_command", { command: steps > 1 ? "true" : "echo running" })
-    : callsTool("finish_task", { summary: "Done." });
+  return done < Number(times) ? jobs[job]() : callsTool("finish_task", { summary: "Done." });
 };
 process.send(model.provider("openai-compatible", { price: { input: 0.01, output: 0.01 } }));
 process.once("disconnect", () => process.exit());

@@ -7,7 +7,7 @@ import { median, now, repeat, timed } from "./stats.ts";
 export async function commandStep(rig) {
   const { hub, api } = await rig.newHub();
   const steps: number[] = [];
-  rig.model.on("message", ({ stepMs }) => steps.push(stepMs));
+  rig.model.on("message", ({ stepMs }) => stepMs && steps.push(stepMs));
   await createProject(api);
   await fileTask(api, "steps 60");
   await taskReaches(api, "WEB-1", "done");

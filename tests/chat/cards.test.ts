@@ -273,7 +273,7 @@ describe("approval cards", () => {
     await answer(hub.api, run, await nthCard(run), { decision: "kind" });
     await answer(hub.api, run, await nthCard(run, 1), { decision: "once" });
     await taskReaches(hub.api, "WEB-1", "done");
-    expect(cardsIn(run).map(({ action }) => action)).toEqual(["Write the file", "Merge it"]);
+    expect(cardsIn(run).map(({ action }) => action)).toEqual(["Write the file", "Hand it in"]);
   });
 
   test("an allowed task then works by itself, and only the person who asked can allow it", async ({ hub, model }) => {

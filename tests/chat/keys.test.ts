@@ -154,7 +154,7 @@ test("a tool's arguments and results are masked, while files are written as the 
   await fileTask(hub.api);
   const run = await openRun(hub.api, "WEB-1");
   const { note } = await taskReaches(hub.api, "WEB-1", "done");
-  await run.waitFor("Merged into main");
+  await run.waitFor("Handed in");
 
   const [, command, read, , rewrite] = run.results();
   const fullOutput = await hub.api.get(`/api/conversations/${run.id}/outputs/${command.tool.id}`);
