@@ -27,10 +27,9 @@ import { publicUrlOf, type Settings } from "./settings.ts";
 import { installationId } from "./store/installation.ts";
 import { openStore, type Store } from "./store/store.ts";
 import { Vault } from "./store/vault.ts";
-import { dispatchTasks } from "./tasks/dispatch.ts";
-import { landTasks } from "./tasks/landing.ts";
 import { proposePullRequest } from "./tasks/pull-request.ts";
 import { PullRequestWatch } from "./tasks/pull-request-watch.ts";
+import { keepTasksMoving } from "./tasks/workers.ts";
 import { allTools } from "./tools/all-tools.ts";
 import { version } from "./version.ts";
 import { Remotes } from "./workspace/remotes.ts";
@@ -135,11 +134,7 @@ export async function startHub(
     const scheduler = new Scheduler({ ...parts, meter, pool, modelTiming });
     stops.push(() => scheduler.stop());
     await scheduler.start();
-    const stopJobs = [
-      await landTasks({ ...parts, pool }),
-      dispatchTasks({ ...parts, pool }),
-      () => pullRequests.stop(),
-    ];
+    const stopJobs = [await keepTasksMoving({ ...parts, pool }), () => pullRequests.stop()];
     pullRequests.start();
     stops.push(async () => {
       // A transfer has a moment to end by itself. One that is cut off is made again at the next start.

@@ -1,5 +1,6 @@
 import { type Draft, notice } from "../chat/entries.ts";
 import type { Wait } from "../chat/waits.ts";
+import { ModelFailure } from "../models/failures.ts";
 import { CadreError } from "../protocol/errors.ts";
 import { outcomeOf } from "../protocol/tool-results.ts";
 import { clip } from "../store/text.ts";
@@ -31,9 +32,10 @@ export function waitsFor(turn: Turn, wait: Wait): Ending {
 
 export function failed(isRun: boolean, error: unknown, drafts: Draft[] = []): Ending {
   const { code, message: reason } = error instanceof CadreError ? error : new CadreError("internal", unexpected);
+  const isPassing = error instanceof ModelFailure && error.remedy === "retry";
   const outcome = limitCodes.includes(code)
     ? { kind: "paused" as const, reason, code }
-    : { kind: "blocked" as const, reason };
+    : { kind: isPassing ? ("outage" as const) : ("blocked" as const), reason };
   return { status: "failed", drafts: [...drafts, notice("error", code, reason)], outcome: isRun ? outcome : undefined };
 }
 

@@ -29,9 +29,14 @@ export async function needOfCard(db: Db, conversationId: string, entry: Entry): 
   };
 }
 
-function needOf({ status, stage, note }: Pick<Task, "status" | "stage" | "note">): string | undefined {
+function needOf({
+  status,
+  stage,
+  note,
+  retryAt,
+}: Pick<Task, "status" | "stage" | "note" | "retryAt">): string | undefined {
   if (status === "blocked") return "needs you";
-  if (status === "paused") return note === stoppedNote ? undefined : "is paused";
+  if (status === "paused") return note === stoppedNote || retryAt ? undefined : "is paused";
   return stage === "person_review" || stage === "pull_request" ? "is ready for your review" : undefined;
 }
 
@@ -42,7 +47,16 @@ export function watchTaskNeeds(db: Db): (key: string) => Promise<Need | undefine
   return async (key) => {
     const task = await db.task.findUnique({
       where: { key },
-      select: { status: true, stage: true, title: true, note: true, actorId: true, projectId: true, updatedAt: true },
+      select: {
+        status: true,
+        stage: true,
+        retryAt: true,
+        title: true,
+        note: true,
+        actorId: true,
+        projectId: true,
+        updatedAt: true,
+      },
     });
     const need = task && needOf(task);
     if (!need) {

@@ -2,6 +2,7 @@ import { channelBudgetSpent } from "../meter/budget.ts";
 import type { Entry, Notice, Receipt } from "../protocol/chat.ts";
 import type { Conversation } from "../store/generated/client.ts";
 import type { Db } from "../store/store.ts";
+import { currentRunOf } from "../tasks/summaries.ts";
 import { cardLetter } from "./card-letters.ts";
 import type { Letter, Offer } from "./outbox.ts";
 import { linkTo, literal, paragraphs } from "./wording.ts";
@@ -45,11 +46,12 @@ async function receiptLetters(
     ),
     taskKey,
   });
-  const run =
-    kind === "blocked" && (await db.run.findFirst({ where: { task: { key: taskKey } }, orderBy: { id: "desc" } }));
-  if (!run) return [letter(detail)];
+  const task = (kind === "blocked" || kind === "review") && (await db.task.findUnique({ where: { key: taskKey } }));
+  if (task && task.stage === "person_review" && !inChannel)
+    return [letter(detail, "_Say here that you approve it, or what should change._")];
+  const conversationId = task && kind === "blocked" && currentRunOf(task);
+  if (!conversationId) return [letter(detail)];
 
-  const { conversationId } = run;
   const card = await db.card.findFirst({ where: { conversationId, status: "open" } });
   if (card) return [letter(), await cardLetter(db, card)];
   // A run that fails leaves the reason as a notice. What an agent asks for does not.

@@ -2,7 +2,7 @@ import { channelAudience, personAudience } from "../access/rights.ts";
 import { beginConversation } from "../chat/conversations.ts";
 import { requireListener } from "../chat/messages.ts";
 import { headquarters, projectById, requireAgent, visibleProjects } from "../org/directory.ts";
-import { awaitsVerdict, isHeld } from "../protocol/task-moves.ts";
+import { isHeld } from "../protocol/task-moves.ts";
 import type { Conversation, Outbox } from "../store/generated/client.ts";
 import { requireTask } from "../tasks/read-tasks.ts";
 import { openRunAt } from "../tasks/runs.ts";
@@ -47,7 +47,7 @@ export async function routeOf(arrival: Arrival): Promise<Route> {
 
   const repliedTo = await rowRepliedTo(arrival);
   const task = repliedTo?.taskKey && (await requireTask(store, actor, repliedTo.taskKey).catch(() => undefined));
-  const run = task && (isHeld(task) || awaitsVerdict(task)) && (await openRunAt(store.read, currentRunOf(task)));
+  const run = task && isHeld(task) && (await openRunAt(store.read, currentRunOf(task)));
   if (task && run) return { to: "task", key: task.key, conversation: await requireListener(store, actor, run.id) };
 
   const newest = repliedTo ?? (actor.role === "channel" ? undefined : await openCardAt(arrival, open));

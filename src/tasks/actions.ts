@@ -26,7 +26,7 @@ async function forOpenSubtasks(
 ): Promise<void> {
   for (const row of await tx.db.task.findMany({ where: { parentId: task.id, ...notEnded }, orderBy: { id: "desc" } })) {
     const subtask = await reread(tx, row);
-    if (actionsFor(subtask).includes(action)) await act(subtask);
+    if (actionsFor(subtask).includes(action) || subtask.retryAt) await act(subtask);
   }
 }
 

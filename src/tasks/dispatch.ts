@@ -29,7 +29,7 @@ type Prepared = { trial?: Trial | null; merged?: { from: string; checkpoint: str
 export function dispatchTasks(ctx: JobContext): () => Promise<void> {
   const { store } = ctx;
   const closing = new AbortController();
-  const starting = new Map<string, Promise<void>>();
+  const starting = new Map<string, { projectId: string; started: Promise<void> }>();
   const trials = new Map<string, Promise<Trial | null>>();
 
   async function trialOf(projectId: string): Promise<Trial | null> {
@@ -37,6 +37,7 @@ export function dispatchTasks(ctx: JobContext): () => Promise<void> {
     const trial =
       trials.get(projectId) ?? tryCheckOnMain(ctx, project, closing.signal).finally(() => trials.delete(projectId));
     trials.set(projectId, trial);
+    if (project.check) watch.wake();
     return trial;
   }
 
@@ -57,13 +58,14 @@ export function dispatchTasks(ctx: JobContext): () => Promise<void> {
   }
 
   const watch = watchRows(ctx, concernsTasks, async () => {
-    const room = await roomForRuns(store.read);
+    // A long trial holds up no other project.
+    const underWay = [...starting.values()].filter(({ projectId }) => !trials.has(projectId));
+    const room = (await roomForRuns(store.read)) - underWay.length;
     if (room <= 0) return;
     const tasks = await store.read.task.findMany({
-      // A long trial holds up no other project.
       where: { ...ready, id: { notIn: [...starting.keys()] }, projectId: { notIn: [...trials.keys()] } },
       orderBy: [{ priority: "desc" }, { id: "asc" }],
-      take: Math.max(0, Math.min(room, room + trials.size * limits.task.atOnce - starting.size)),
+      take: room,
     });
     for (const task of tasks) {
       const started = prepare(task)
@@ -74,13 +76,13 @@ export function dispatchTasks(ctx: JobContext): () => Promise<void> {
           starting.delete(task.id);
           watch.wake();
         });
-      starting.set(task.id, started);
+      starting.set(task.id, { projectId: task.projectId, started });
     }
   });
   return async () => {
     closing.abort();
     await watch.stop();
-    await Promise.all(starting.values());
+    await Promise.all([...starting.values()].map(({ started }) => started));
   };
 }
 

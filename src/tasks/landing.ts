@@ -19,7 +19,7 @@ import { block, setStatus } from "./status.ts";
 /** `merging` is the intent, stored before `main` moves. From then on nothing takes the work back. */
 const handedIn = {
   status: { in: ["running", "review"] },
-  OR: [{ stage: "merging" }, { stage: "checking", ...authorAtRest }],
+  OR: [{ stage: "merging" }, { stage: "checking", project: { trashedAt: null }, ...authorAtRest }],
   stage: { in: ["checking", "merging"] },
 } satisfies Prisma.TaskWhereInput;
 

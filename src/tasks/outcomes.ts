@@ -11,6 +11,7 @@ import { announceTask, logActivity, takeUnread } from "./activity.ts";
 import { wordsOf } from "./briefs.ts";
 import { postAnswer } from "./comments.ts";
 import { queueForCheck } from "./gates.ts";
+import { sitOutOutage } from "./outages.ts";
 import { backToWork } from "./resuming.ts";
 import { applyVerdict } from "./reviews.ts";
 import { closeRun, messageOf, openRunAt, taskOfRun } from "./runs.ts";
@@ -25,6 +26,8 @@ export type RunOutcome =
   /** An agent that was mentioned has had its say. */
   | { kind: "answered"; text: string }
   | { kind: "blocked"; reason: string }
+  /** The provider failed in a way that passes. */
+  | { kind: "outage"; reason: string }
   /** With `code`, a limit paused it. */
   | { kind: "paused"; reason: string; code?: string };
 
@@ -80,6 +83,7 @@ export async function recordOutcome(tx: Tx, turn: TurnRef, outcome: RunOutcome):
   else if (outcome.kind === "delegated") await waitForSubtasks(tx, task);
   else if (outcome.kind === "reviewed") await applyVerdict(tx, task, author, outcome);
   else if (outcome.kind === "blocked") await block(tx, task, outcome.reason);
+  else if (outcome.kind === "outage") await sitOutOutage(tx, task, outcome.reason);
   else if (outcome.kind === "paused") await pause(tx, task, outcome.reason, outcome);
 }
 
@@ -91,7 +95,7 @@ async function handIn(
 ): Promise<void> {
   if ((await countOpenSubtasks(tx.db, task)) > 0) return waitForSubtasks(tx, task);
   const idleTurns = commit === task.submitted ? task.idleTurns + 1 : 0;
-  const fields = { submitted: commit, summary, idleTurns, agentApproved: false, personApproved: false };
+  const fields = { submitted: commit, summary, idleTurns, outages: 0, agentApproved: false, personApproved: false };
   if (idleTurns >= limits.task.idleTurns) {
     const reason = `It has been handed in ${idleTurns} times in a row with nothing new. Its agent says: ${summary}`;
     return block(tx, task, reason, fields);

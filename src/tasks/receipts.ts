@@ -16,15 +16,24 @@ export async function sendReceipt(tx: Tx, task: Task, kind: Receipt["kind"], det
   const filedBy = (JSON.parse(task.author) as Author).handle;
   const receipt = { kind, taskKey: task.key, title: task.title, detail, filedBy };
   const draft: Draft = { type: "receipt", author: cadre, text: wording[kind](task.key), receipt };
-  await (kind === "blocked" || kind === "review"
-    ? tellAskers(tx, task, draft)
-    : appendEntries(tx, task.originId, [{ ...draft, address: task.address ?? undefined }]));
+  await (kind === "blocked" || kind === "review" ? tellAskers(tx, task, draft) : tellOrigin(tx, task, draft));
+}
+
+/** A channel that has been unlinked from the project hears no more of its work. */
+async function tellOrigin(tx: Tx, { originId, address, projectId }: Task, draft: Draft): Promise<void> {
+  const origin =
+    originId && (await tx.db.conversation.findUnique({ where: { id: originId }, include: { place: true } }));
+  if (!origin) return;
+  const personId = origin.kind === "channel" && origin.place?.actorId;
+  if (personId && !(await tx.db.membership.findUnique({ where: { projectId_personId: { projectId, personId } } })))
+    return;
+  await appendEntries(tx, origin.id, [{ ...draft, address: address ?? undefined }]);
 }
 
 /** For what needs a person. If a run filed the task, the word also goes to whoever asked for that one, and so on up. */
-export async function tellAskers(tx: Tx, { originId, address }: Task, draft: Draft): Promise<void> {
-  if (!originId) return;
-  await appendEntries(tx, originId, [{ ...draft, address: address ?? undefined }]);
-  const run = await tx.db.run.findUnique({ where: { conversationId: originId }, include: { task: true } });
+export async function tellAskers(tx: Tx, task: Task, draft: Draft): Promise<void> {
+  if (!task.originId) return;
+  await tellOrigin(tx, task, draft);
+  const run = await tx.db.run.findUnique({ where: { conversationId: task.originId }, include: { task: true } });
   if (run) await tellAskers(tx, run.task, draft);
 }

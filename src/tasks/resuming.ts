@@ -6,9 +6,11 @@ import { queueForCheck } from "./gates.ts";
 import { closeRun } from "./runs.ts";
 import { explainWait, type Move, reread, setStatus, stoppedNote, waitForSubtasks } from "./status.ts";
 
+const freshCounts = { rounds: 0, idleTurns: 0, outages: 0 };
+
 /** A new request brings fresh limits. The task keeps the authority that it was filed with. */
 export function renewedBy(task: Task, { requestId, hop }: Cause): Move {
-  return requestId === task.requestId ? {} : { requestId, hop, rounds: 0, idleTurns: 0 };
+  return requestId === task.requestId ? {} : { requestId, hop, ...freshCounts };
 }
 
 /** For a run that has just been given something to answer. If it is the author's, whatever it had handed in is taken back. */
@@ -25,9 +27,12 @@ export async function queueForAuthor(tx: Tx, task: Task, fields: Move): Promise<
   await explainWait(tx, await setStatus(tx, task, "todo", fields));
 }
 
+export function resume(tx: Tx, task: Task, cause: Cause, { by }: Pick<Move, "by"> = {}): Promise<void> {
+  return carryOn(tx, task, cause, { ...renewedBy(task, cause), ...freshCounts, by });
+}
+
 /** Goes on from wherever it was held. */
-export async function resume(tx: Tx, task: Task, cause: Cause, { by }: Pick<Move, "by"> = {}): Promise<void> {
-  const fields = { ...renewedBy(task, cause), rounds: 0, idleTurns: 0, by };
+export async function carryOn(tx: Tx, task: Task, cause: Cause = task, fields: Move = {}): Promise<void> {
   switch (task.stage) {
     case "checking":
     case "agent_review":
@@ -37,7 +42,7 @@ export async function resume(tx: Tx, task: Task, cause: Cause, { by }: Pick<Move
     case "subtasks": {
       await waitForSubtasks(tx, task, fields);
       const stopped = await tx.db.task.findMany({ where: { parentId: task.id, status: "paused", note: stoppedNote } });
-      for (const subtask of stopped) await resume(tx, await reread(tx, subtask), cause, { by });
+      for (const subtask of stopped) await resume(tx, await reread(tx, subtask), cause, fields);
       return;
     }
     case "dependency":

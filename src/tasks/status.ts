@@ -36,7 +36,7 @@ export async function setStatus(
 ): Promise<Task> {
   const moved = await tx.db.task.update({
     where: { id: task.id },
-    data: { status, stage: null, note: note ? storable(note) : null, ...fields },
+    data: { status, stage: null, retryAt: null, note: note ? storable(note) : null, ...fields },
   });
   announceTask(tx, moved);
   if (status === task.status && moved.note === task.note) return moved;
@@ -45,7 +45,7 @@ export async function setStatus(
     const commit = moved.commit ?? undefined;
     await logActivity(tx, moved, { kind: "status", status, author: by ?? cadre, text: note ?? "", commit });
   }
-  if (isHeld(task) && !isHeld(moved)) await openFreshWindows(tx, moved);
+  if (isHeld(task) && !isHeld(moved) && !task.retryAt) await openFreshWindows(tx, moved);
   for (const { dependantId: id } of await tx.db.dependency.findMany({ where: { prerequisiteId: task.id } }))
     await explainWait(tx, await reread(tx, { id }));
   if (hasEnded(moved) && moved.parentId) {
@@ -55,7 +55,7 @@ export async function setStatus(
   return moved;
 }
 
-/** Only a person takes a task off hold, and that grants it new steps. */
+/** A person who takes a task off hold grants it new steps. */
 async function openFreshWindows(tx: Tx, { id }: Task): Promise<void> {
   await tx.db.$executeRaw`
     UPDATE "Run" SET "windowSeq" = (SELECT "lastSeq" FROM "Conversation" c WHERE c."id" = "Run"."conversationId")

@@ -1,6 +1,6 @@
 import { describe, expect } from "vitest";
 import { callsTool, held, refuses, says } from "../support/model/replies.ts";
-import { createProject, finishes } from "../support/work.ts";
+import { createProject, finishes, taskReaches } from "../support/work.ts";
 import { conversationsOf, shownIn, textsIn } from "./connect.ts";
 import { eachApp, testIn } from "./fixtures.ts";
 
@@ -50,9 +50,10 @@ describe.for(eachApp)("%s keeps things from those who may not have them", (name)
     const dock = await hub.openChat((await conversationsOf(hub.api, "channel"))[0].id);
     const run = await hub.openChat((await hub.api.get("/api/tasks/WEB-1")).runs[0].conversationId);
     await run.send("SECRET teal");
-    await dock.waitFor("WEB-1 completed");
+    await taskReaches(hub.api, "WEB-1", "done");
     app.say(card.place, ana, "/status", mention);
     await shownIn(app, team, "Nothing needs you");
+    expect(JSON.stringify(dock.entries)).not.toContain("SECRET");
     expect(textsIn(app, team).join()).not.toContain("SECRET");
   });
 

@@ -1,8 +1,9 @@
 import { expect, onTestFinished } from "vitest";
 import { limits } from "../../src/protocol/limits.ts";
+import { outagePausesMs } from "../../src/tasks/outages.ts";
 import { test } from "../support/fixtures.ts";
-import { callsTool, forever, says } from "../support/model/replies.ts";
-import { createProject, fileTask, finishes, rejects, runs, taskReaches, writes } from "../support/work.ts";
+import { callsTool, forever, refuses, says } from "../support/model/replies.ts";
+import { createProject, fileTask, finishes, historyOf, rejects, runs, taskReaches, writes } from "../support/work.ts";
 
 function narrowWindow(to) {
   const before = { ...limits.window };
@@ -83,4 +84,25 @@ test("two turns in a row with nothing new end with the person", async ({ hub }) 
     /2 times in a row with nothing new.*fine as it is/,
   );
   expect(hub.model.requestsOf("qa")).toHaveLength(2);
+});
+
+test("a long outage is sat out with growing pauses, by author and reviewer alike, and only one that never ends blocks", async ({
+  hub,
+}) => {
+  const usual = outagePausesMs.splice(0, 4, 10, 20, 30);
+  onTestFinished(() => outagePausesMs.splice(0, 3, ...usual));
+  const down = refuses(529, "Overloaded", { headers: { "retry-after": "0" } });
+  await createProject(hub.api, "WEB", "software");
+  hub.model.script("WEB-1", [writes("a", "1"), ...Array(13).fill(down), finishes()]);
+  hub.model.script("review WEB-1", Array(6).fill(down));
+  await fileTask(hub.api);
+  expect((await taskReaches(hub.api, "WEB-1", "done")).runs).toHaveLength(2);
+  const pauses = (await historyOf(hub.api, "WEB-1")).filter(({ status }) => status === "paused");
+  expect(pauses.map(({ text }) => text)).toEqual(Array(3).fill(expect.stringContaining("tries again by itself")));
+
+  hub.model.otherwise = down;
+  const before = hub.model.requests.length;
+  await fileTask(hub.api);
+  expect((await taskReaches(hub.api, "WEB-2", "blocked")).note).toContain("Overloaded");
+  expect(hub.model.requests.length - before).toBe(4 * 6);
 });

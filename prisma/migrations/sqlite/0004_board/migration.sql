@@ -113,6 +113,8 @@ CREATE TABLE "new_Task" (
     "rounds" INTEGER NOT NULL DEFAULT 0,
     "idleTurns" INTEGER NOT NULL DEFAULT 0,
     "tries" INTEGER NOT NULL DEFAULT 0,
+    "outages" INTEGER NOT NULL DEFAULT 0,
+    "retryAt" DATETIME,
     "skipsTrial" BOOLEAN NOT NULL DEFAULT false,
     "pullRequest" TEXT,
     "commit" TEXT,
@@ -133,6 +135,7 @@ CREATE INDEX "Task_projectId_status_updatedAt_id_idx" ON "Task"("projectId", "st
 CREATE INDEX "Task_status_priority_id_idx" ON "Task"("status", "priority", "id");
 CREATE INDEX "Task_status_updatedAt_id_idx" ON "Task"("status", "updatedAt", "id");
 CREATE INDEX "Task_stage_idx" ON "Task"("stage");
+CREATE INDEX "Task_retryAt_idx" ON "Task"("retryAt");
 CREATE INDEX "Task_revertedBy_idx" ON "Task"("revertedBy");
 CREATE INDEX "Task_parentId_idx" ON "Task"("parentId");
 CREATE INDEX "Task_assigneeId_status_idx" ON "Task"("assigneeId", "status");
