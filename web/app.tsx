@@ -1,15 +1,17 @@
 import { type ReactNode, Suspense, useEffect } from "react";
-import { Link, Redirect, Route, Switch, useLocation } from "wouter";
+import { Link, Route, Switch, useLocation } from "wouter";
 import { SignInPage } from "./access/sign-in-page.tsx";
 import { ApiError } from "./api/client.ts";
 import { useMe, useProviders } from "./api/queries.ts";
 import { socket } from "./api/socket.ts";
 import { CeoPage } from "./rooms/room-view.tsx";
+import { Home } from "./shell/home.tsx";
 import { lazily } from "./shell/lazily.ts";
 import { Shell } from "./shell/shell.tsx";
 import { Boundary } from "./ui/boundary.tsx";
 import { Empty, Failure, Loading } from "./ui/states.tsx";
 
+const DashboardPage = lazily(async () => (await import("./dashboard/dashboard-page.tsx")).DashboardPage);
 const FilesPage = lazily(async () => (await import("./files/files-page.tsx")).FilesPage);
 const DocumentsPage = lazily(async () => (await import("./org/documents-page.tsx")).DocumentsPage);
 const ProjectSettingsPage = lazily(async () => (await import("./org/project-settings-page.tsx")).ProjectSettingsPage);
@@ -38,7 +40,8 @@ function SignedIn(): ReactNode {
     providers.data?.length === 0 ? <SetupPage /> : providers.isPending ? <Loading /> : page;
   const pages = (
     <Switch>
-      <Route path="/">{withModel(<Redirect to="/ceo" replace />)}</Route>
+      <Route path="/">{withModel(<Home />)}</Route>
+      <Route path="/dashboard">{withModel(<DashboardPage />)}</Route>
       <Route path="/ceo">{withModel(<CeoPage />)}</Route>
       <Route path="/projects/:key">{({ key }) => <BoardPage projectKey={key} />}</Route>
       <Route path="/projects/:key/files">{({ key }) => <FilesPage projectKey={key} />}</Route>

@@ -1,5 +1,6 @@
 import type { LanguageModelV3Message, LanguageModelV3ToolResultPart } from "@ai-sdk/provider";
 import { keysNote } from "../chat/keys.ts";
+import { describeTopic } from "../chat/topics.ts";
 import { lineOf, speakerOf } from "../knowledge/transcript.ts";
 import type { Attachment } from "../protocol/files.ts";
 import { outcomeOf, resultsByCall } from "../protocol/tool-results.ts";
@@ -36,11 +37,12 @@ export const factsText = (facts: Facts): string =>
 const describeFile = ({ name, mediaType, size, path }: Attachment): string =>
   `${JSON.stringify(name)} (${mediaType}, ${size} bytes) at ${path}`;
 
-function messageText({ text, author, status, attachments, keys, context }: Logged, { inRoom }: Reader): string {
+function messageText({ text, author, status, attachments, keys, context, about }: Logged, { inRoom }: Reader): string {
   return [
     context && `${fromCadre("Said in the channel before this, and not to you:")}\n${defuse(context)}`,
     (inRoom || author.kind !== "person") &&
       fromCadre(`From ${speakerOf(author)}${status && status !== "complete" ? ", cut off" : ""}:`),
+    about && fromCadre(`Written while looking at ${describeTopic(about)}:`),
     defuse(text),
     attachments &&
       fromCadre(`Attached, to open with read_file or use in a command:\n${attachments.map(describeFile).join("\n")}`),

@@ -13,6 +13,7 @@ import { placeFiles } from "./attachments.ts";
 import { requireConversation } from "./conversations.ts";
 import { hideKeys, type KeyContext } from "./keys.ts";
 import { enqueueMessage, type Waiting } from "./queue.ts";
+import { requireTopic } from "./topics.ts";
 import { post, stopWork } from "./turns.ts";
 
 export type ChatContext = KeyContext & { files: Files };
@@ -115,6 +116,7 @@ export async function sendMessage(
   const conversation = await requireListener(store, actor, id);
   const { id: conversationId, kind } = conversation;
   const files = await ctx.files.require(actor, fileIds);
+  const about = input.about && (await requireTopic(store, actor, conversation, input.about));
 
   return store.write(
     async (tx) => {
@@ -130,6 +132,7 @@ export async function sendMessage(
         attachments: placeFiles(messageId, files),
         text,
         keys,
+        about,
         clientId,
         delivery,
         approvals,

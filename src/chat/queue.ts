@@ -10,7 +10,7 @@ import { appendEntries } from "./entries.ts";
 
 /** Something that wants a turn. A room's message has no agent until it is delivered. */
 export type Waiting = Cause &
-  Pick<Entry, "id" | "author" | "text" | "clientId" | "attachments" | "keys" | "address" | "context"> & {
+  Pick<Entry, "id" | "author" | "text" | "clientId" | "attachments" | "keys" | "address" | "context" | "about"> & {
     kind: QueuedKind;
     agentId: string | null;
     delivery: Delivery;
@@ -21,7 +21,7 @@ export async function readQueue(db: Db, conversationId: string): Promise<Waiting
   const rows = await db.queued.findMany({
     where: { conversationId },
     orderBy: { position: "asc" },
-    omit: { position: true, conversationId: true, about: true },
+    omit: { position: true, conversationId: true },
   });
   return rows.map((row) => ({
     ...row,
@@ -31,6 +31,7 @@ export async function readQueue(db: Db, conversationId: string): Promise<Waiting
     address: row.address ?? undefined,
     context: row.context ?? undefined,
     attachments: row.attachments ? JSON.parse(row.attachments) : undefined,
+    about: row.about ? JSON.parse(row.about) : undefined,
     keys: row.keys ? JSON.parse(row.keys) : undefined,
   }));
 }
@@ -38,7 +39,7 @@ export async function readQueue(db: Db, conversationId: string): Promise<Waiting
 export async function listQueue(db: Db, conversationId: string): Promise<QueuedMessage[]> {
   return (await readQueue(db, conversationId))
     .filter(({ kind }) => kind !== "stop")
-    .map(({ id, kind, author, text, delivery, clientId, attachments }) => {
+    .map(({ id, kind, author, text, delivery, clientId, attachments, about }) => {
       return {
         id,
         author,
@@ -46,6 +47,7 @@ export async function listQueue(db: Db, conversationId: string): Promise<QueuedM
         delivery,
         clientId,
         attachments,
+        about,
         replyFrom: kind === "reply" ? author.handle : undefined,
       };
     });
@@ -63,13 +65,14 @@ export async function enqueueMessage(tx: Tx, conversationId: string, message: Wa
 
 export async function enqueue(tx: Tx, conversationId: string, items: Waiting[]): Promise<void> {
   if (items.length === 0) return;
-  const data = items.map(({ author, text, attachments, keys, ...fields }) => ({
+  const data = items.map(({ author, text, attachments, keys, about, ...fields }) => ({
     ...fields,
     conversationId,
     author: JSON.stringify(author),
     text: storable(text),
     attachments: JSON.stringify(attachments),
     keys: JSON.stringify(keys),
+    about: JSON.stringify(about),
   }));
   await tx.db.queued.createMany({ data });
   tx.emit({ type: "queue.changed", conversationId });
@@ -94,8 +97,8 @@ export async function reviseQueued(tx: Tx, conversationId: string, id: string, t
 /** Puts messages into the log. Only now can an agent reach what is attached to them. */
 export async function logMessages(tx: Tx, conversationId: string, items: Waiting[], turnId?: string): Promise<void> {
   const messages = items.filter(({ kind }) => kind !== "reply");
-  const drafts = messages.map(({ id, author, text, clientId, attachments, keys, context }) => {
-    return { id, type: "message" as const, author, text, clientId, attachments, keys, context };
+  const drafts = messages.map(({ id, author, text, clientId, attachments, keys, context, about }) => {
+    return { id, type: "message" as const, author, text, clientId, attachments, keys, context, about };
   });
   await appendEntries(tx, conversationId, drafts, turnId);
   const data = messages.flatMap(({ id: messageId, attachments = [] }) =>

@@ -1,9 +1,10 @@
 import rateLimit from "@fastify/rate-limit";
 import { z } from "zod";
 import { createApiKey, listApiKeys, revokeApiKey } from "../access/api-keys.ts";
+import { getAppearance, setAppearance } from "../access/appearance.ts";
 import { changeAccount, getAccount } from "../access/people.ts";
 import { signInByPassword, signOut } from "../access/sign-in.ts";
-import { AccountChange, ApiKey, CreatedApiKey, NewApiKey, Person, SignIn } from "../protocol/access.ts";
+import { AccountChange, ApiKey, Appearance, CreatedApiKey, NewApiKey, Person, SignIn } from "../protocol/access.ts";
 import { listOf } from "../protocol/common.ts";
 import type { Routes } from "./context.ts";
 import { cookieName, setSessionCookie } from "./guard.ts";
@@ -34,6 +35,12 @@ export const accessRoutes: Routes = async (app, { ctx }) => {
     "/api/me",
     { config: { rateLimit: passwordGuesses }, schema: { body: AccountChange, response: { 200: Person } } },
     (request) => changeAccount(store, request, request.body),
+  );
+
+  app.get("/api/appearance", { schema: { response: { 200: Appearance } } }, ({ actor }) => getAppearance(store, actor));
+
+  app.put("/api/appearance", { schema: { body: Appearance, response: { 200: Appearance } } }, ({ actor, body }) =>
+    setAppearance(store, actor, body),
   );
 
   app.get("/api/keys", { schema: { response: { 200: listOf(ApiKey) } } }, async ({ actor }) => ({

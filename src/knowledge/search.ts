@@ -1,10 +1,8 @@
-import { setImmediate as yieldToOthers } from "node:timers/promises";
 import { readEntry } from "../chat/entries.ts";
 import type { Entry } from "../protocol/chat.ts";
-import type { Conversation } from "../store/generated/client.ts";
+import { findMatches, patternsOf, phrasesOf } from "../store/full-text.ts";
 import type { Db } from "../store/store.ts";
 
-const batchSize = 500;
 const mostTerms = 12;
 
 /** Case and accents do not count. Terms match inside words, which also serves scripts that have no spaces. */
@@ -33,27 +31,23 @@ export function excerptOf(text: string, terms: string[], chars: number): string 
 }
 
 /**
- * The best matches among all that was said in one conversation, the newer first among equals.
- * It reads back through the log in small batches, and stops once it has enough that hold every term.
+ * The best matches among all that was said in one conversation, the newer first among equals. A model may ask in a
+ * whole sentence, so the shorter words are let go one by one, and each word is also looked for alone.
  */
-export async function searchEntries(
-  db: Db,
-  { id, lastSeq }: Conversation,
-  terms: string[],
-  limit: number,
-  signal: AbortSignal,
-): Promise<Entry[]> {
-  const perfect = scoreOf(terms.join(" "), terms);
-  let best: { seq: number; score: number }[] = [];
-  for (let upTo = lastSeq; upTo > 0 && best[limit - 1]?.score !== perfect; upTo -= batchSize) {
-    const rows = await db.$queryRaw<{ seq: number | bigint; text: string }[]>`
-      SELECT "seq", "text" FROM "Entry"
-      WHERE "conversationId" = ${id} AND "seq" <= ${upTo} AND "seq" > ${upTo - batchSize} AND "type" IN ('message', 'receipt', 'card')`;
-    const hits = rows
-      .map(({ seq, text }) => ({ seq: Number(seq), score: scoreOf(text, terms) }))
-      .filter(({ score }) => score > 0);
-    best = [...best, ...hits].sort((a, b) => b.score - a.score || b.seq - a.seq).slice(0, limit);
-    await yieldToOthers(undefined, { signal });
+export async function searchEntries(db: Db, conversationId: string, query: string, limit: number): Promise<Entry[]> {
+  const phrases = phrasesOf(query).sort((a, b) => b.join("").length - a.join("").length);
+  const all = await patternsOf(db, phrases);
+  const tries = [...all.map((_, dropped) => all.slice(0, all.length - dropped)), ...all.slice(1).map((one) => [one])];
+  const seqs = new Set<number>();
+  for (const patterns of tries) {
+    const matches = await findMatches(db, { scopes: [{ kind: "log", conversationId }], patterns, limit });
+    for (const { seq } of matches) seqs.add(seq);
+    if (patterns.length === all.length && matches.length === limit) break;
   }
-  return (await Promise.all(best.map(({ seq }) => readEntry(db, id, seq)))).filter((entry) => entry !== undefined);
+  const terms = termsOf(query);
+  return (await Promise.all([...seqs].map((seq) => readEntry(db, conversationId, seq))))
+    .flatMap((entry) => (entry ? { entry, score: scoreOf(entry.text, terms) } : []))
+    .sort((a, b) => b.score - a.score || b.entry.seq - a.entry.seq)
+    .slice(0, limit)
+    .map(({ entry }) => entry);
 }

@@ -38,3 +38,7 @@ export type ApiKey = z.infer<typeof ApiKey>;
 /** The key itself is shown this once: only its hash is stored. */
 export const CreatedApiKey = ApiKey.extend({ key: z.string() });
 export type CreatedApiKey = z.infer<typeof CreatedApiKey>;
+
+/** What the home page is. `auto` is the CEO until there is a project, and then the dashboard. */
+export const Appearance = z.strictObject({ landing: z.enum(["auto", "dashboard", "ceo"]) });
+export type Appearance = z.infer<typeof Appearance>;

@@ -107,6 +107,25 @@ export const Notice = z.object({
 });
 export type Notice = z.infer<typeof Notice>;
 
+/** What a message's sender has on show: a task, or a project and perhaps a file of it. */
+export const About = z.union(
+  [
+    z.strictObject({ task: z.string().trim().toUpperCase().max(24) }),
+    z.strictObject({ project: ProjectKey, file: z.string().min(1).max(4096).optional() }),
+  ],
+  "Name a task, or a project and perhaps a file",
+);
+export type About = z.infer<typeof About>;
+
+/** An `About` as it was when the message was sent. `title` is the task's, the file's path or the project's name. */
+export const Topic = z.object({
+  project: z.string(),
+  task: z.string().optional(),
+  file: z.string().optional(),
+  title: z.string(),
+});
+export type Topic = z.infer<typeof Topic>;
+
 export const Entry = z.object({
   id: z.string(),
   seq: z.number(),
@@ -128,6 +147,7 @@ export const Entry = z.object({
   /** On a summary: the last entry that it stands for. */
   covers: z.number().optional(),
   attachments: z.array(Attachment).optional(),
+  about: Topic.optional(),
   /** The vault's names for the keys that were taken out of the text. */
   keys: z.array(z.string()).optional(),
   /** In a channel: what people said before this message, a line each. */
@@ -165,6 +185,7 @@ export const NewMessage = z.object({
   /** By default a run is steered and anything else queues. */
   delivery: Delivery.optional(),
   attachments: FileIds.optional(),
+  about: About.optional(),
   /** For the turn that answers this message, in place of the sender's saved choice. */
   approvals: ApprovalMode.optional(),
 });
@@ -185,6 +206,7 @@ export const QueuedMessage = z.object({
   delivery: Delivery,
   clientId: z.string().optional(),
   attachments: z.array(Attachment).optional(),
+  about: Topic.optional(),
   /** Set in place of a text: this agent is in line to answer a room's last message. */
   replyFrom: z.string().optional(),
 });

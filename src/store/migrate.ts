@@ -2,6 +2,7 @@ import { mkdirSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
 import Database from "better-sqlite3";
 import { CadreError } from "../protocol/errors.ts";
+import { attachFullText, detachFullText } from "./full-text-schema.ts";
 
 /**
  * Applies the shipped migrations that the database lacks, all or none, after copying it to `backups/`.
@@ -25,8 +26,10 @@ export function migrate(file: string, migrationsDir: string): void {
     // Prisma rebuilds a table to change it, which must not cascade; a transaction cannot turn this off itself.
     db.pragma("foreign_keys = OFF");
     const applyAll = db.transaction(() => {
+      detachFullText(db);
       for (const name of names.slice(applied()))
         db.exec(readFileSync(join(migrationsDir, name, "migration.sql"), "utf8"));
+      attachFullText(db);
       db.pragma(`user_version = ${names.length}`);
     });
     try {

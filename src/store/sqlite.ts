@@ -12,6 +12,8 @@ class DurableSqlite extends PrismaBetterSqlite3 {
     const { client } = adapter as unknown as { client: Database.Database };
     client.pragma("synchronous = FULL");
     reuseStatements(client);
+    // Prisma assumes the limit of 999 that SQLite had long ago.
+    adapter.getConnectionInfo = () => ({ maxBindValues: 32_766, supportsRelationJoins: false });
 
     // `cadre key create` writes from a second process. A deferred transaction would fail on meeting it; this one waits.
     const start = adapter.startTransaction.bind(adapter);

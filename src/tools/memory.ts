@@ -34,7 +34,7 @@ const found = { entries: 10, memories: 5, mostChars: 600 };
 
 const heading = ({ seq, createdAt }: Entry): string => `#${seq} ${createdAt.slice(0, 10)}`;
 
-async function search({ store, origin, resultBytes, signal }: ToolContext, query: string): Promise<string> {
+async function search({ store, origin, resultBytes }: ToolContext, query: string): Promise<string> {
   const terms = termsOf(query);
   if (terms.length === 0) throw new CadreError("invalid", "Give some words to look for, or an entry's number as from.");
   const conversation = await store.read.conversation.findUniqueOrThrow({ where: { id: origin.conversationId } });
@@ -44,7 +44,7 @@ async function search({ store, origin, resultBytes, signal }: ToolContext, query
     .filter(({ score }) => score > 0)
     .sort((a, b) => b.score - a.score)
     .slice(0, found.memories);
-  const entries = await searchEntries(store.read, conversation, terms, found.entries, signal);
+  const entries = await searchEntries(store.read, conversation.id, query, found.entries);
   const lines = [
     ...memories.map(({ text }) => `Memory: ${excerptOf(text, terms, chars)}`),
     ...entries.map((entry) => `${heading(entry)} ${excerptOf(lineOf(entry) ?? entry.text, terms, chars)}`),

@@ -2,7 +2,7 @@ import { type UseQueryResult, useQuery } from "@tanstack/react-query";
 import type { Conversation } from "../../src/protocol/chat.ts";
 import type { List } from "../../src/protocol/common.ts";
 import { api } from "./client.ts";
-import { queryClient } from "./queries.ts";
+import { queryClient, refresh } from "./queries.ts";
 
 const queryKey = ["conversations"];
 
@@ -25,6 +25,10 @@ export const isCeoStream = ({ kind, project }: Conversation): boolean => kind ==
 export const useCeoStream = (): Conversation | undefined => useConversations().data?.find(isCeoStream);
 
 export function keepConversation(fresh: Conversation): Conversation {
+  if (fresh.kind === "run") return fresh;
+  // What lists open cards is fetched again when one may have come or gone, and not at every message.
+  const known = queryClient.getQueryData<Conversation[]>(queryKey)?.find(({ id }) => id === fresh.id);
+  if (fresh.needsYou || known?.needsYou) void refresh("conversation");
   queryClient.setQueryData<Conversation[]>(queryKey, (all) =>
     all?.some(({ id }) => id === fresh.id)
       ? all.map((old) => (old.id === fresh.id ? fresh : old))

@@ -6,7 +6,7 @@ import {
   useMutation,
   useQuery,
 } from "@tanstack/react-query";
-import type { Person } from "../../src/protocol/access.ts";
+import type { Appearance, Person } from "../../src/protocol/access.ts";
 import type { Approvals } from "../../src/protocol/cards.ts";
 import type { Conversation } from "../../src/protocol/chat.ts";
 import type { List } from "../../src/protocol/common.ts";
@@ -68,6 +68,7 @@ export const useProviders = (): UseQueryResult<Provider[]> => useList("/provider
 export const useSandbox = (): UseQueryResult<SandboxStatus> => useApi("/sandbox", ["sandbox"]);
 export const useUsage = (): UseQueryResult<Usage> => useApi("/usage", ["usage", "hours"]);
 export const useBudget = (): UseQueryResult<Budget> => useApi("/budgets/org", ["budget"]);
+export const useAppearance = (): UseQueryResult<Appearance> => useApi("/appearance", ["person"]);
 export const useApprovals = (): UseQueryResult<Approvals> => useApi("/approvals", ["person"]);
 
 /** The agents who can answer in a conversation. */

@@ -5,6 +5,7 @@ import { ApiError, api } from "../api/client.ts";
 import { socket } from "../api/socket.ts";
 import { readStored, writeStoredJson } from "../ui/use-stored.ts";
 import { applyFrame, type ConversationState, type Outgoing, type Pending, withoutShown } from "./conversation-state.ts";
+import { toAbout } from "./topic.ts";
 
 /** The first page is small, so that a long conversation opens as fast as a new one. */
 const pageSizes = { first: 40, earlier: 100 };
@@ -99,7 +100,7 @@ export class ConversationStore {
     this.#set({ pending: withoutShown(this.state.pending, [{ clientId }]) });
   }
 
-  #deliver({ files, ...body }: Pending, onStored?: () => void): void {
+  #deliver({ files, topic, ...body }: Pending, onStored?: () => void): void {
     const { clientId } = body;
     const mark = (change: Partial<Pending>): void =>
       this.#set({
@@ -111,13 +112,17 @@ export class ConversationStore {
       // It is gone from the storage once it is discarded, or once another tab has sent it.
       while (readStored(this.#unsentPrefix + clientId)) {
         try {
-          await api("POST", `/conversations/${this.id}/messages`, { ...body, attachments: files?.map(({ id }) => id) });
+          await api("POST", `/conversations/${this.id}/messages`, {
+            ...body,
+            attachments: files?.map(({ id }) => id),
+            about: topic && toAbout(topic),
+          });
           localStorage.removeItem(this.#unsentPrefix + clientId);
           return onStored?.();
         } catch (error) {
           if (error instanceof ApiError && !error.isOutage) {
             // It is the person's to edit now, and must not go out by itself on some later visit.
-            writeStoredJson(this.#unsentPrefix + clientId, { ...body, files, error: error.message });
+            writeStoredJson(this.#unsentPrefix + clientId, { ...body, files, topic, error: error.message });
             return mark({ error: error.message });
           }
           mark({ isRetrying: true });

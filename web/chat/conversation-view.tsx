@@ -12,8 +12,10 @@ import { ClosedFooter } from "./closed-footer.tsx";
 import { ConversationContext, type Shown, type Surroundings } from "./conversation-context.ts";
 import type { Outgoing } from "./conversation-state.ts";
 import { useConversation } from "./conversation-store.ts";
+import { Excerpt } from "./excerpt.tsx";
 import { Log } from "./log.tsx";
 import { openCardOf } from "./rows.ts";
+import { spotlight } from "./spotlight.ts";
 import { useFollow } from "./use-follow.ts";
 import { useReadMark } from "./use-read-mark.ts";
 
@@ -38,7 +40,9 @@ export function ConversationView({ conversation, prompt, autoFocus, welcome, foo
   const [converting, convert] = useState<Entry>();
   const { scroller, following, jumpToLatest, holdPlace } = useFollow(state.entries?.[0]?.seq);
   const approvals = useApprovalChoice(id, kind === "run").forMessage;
-  useReadMark(conversation, state.entries, following && !isCovered);
+  const spot = spotlight.use();
+  const foundSeq = spot?.conversationId === id ? spot.seq : undefined;
+  useReadMark(conversation, state.entries, following && !isCovered && !foundSeq);
 
   const focus = useCallback(() => void (isTouchScreen() || box.current?.focus()), []);
   const handles = conversation.agents.join();
@@ -53,14 +57,20 @@ export function ConversationView({ conversation, prompt, autoFocus, welcome, foo
   function send(message: Outgoing): void {
     store.send({ ...message, approvals });
     focus();
+    showLatest();
+  }
+
+  function showLatest(): void {
+    if (foundSeq) spotlight.set(null);
     jumpToLatest();
   }
 
   return (
     <ConversationContext value={surroundings}>
       <DropZone conversationId={id} disabled={!canWrite}>
+        {foundSeq && <Excerpt key={foundSeq} conversationId={id} seq={foundSeq} />}
         {/* Contained, a long log is not laid out again for each key typed below it. */}
-        <div ref={scroller} className="min-h-0 flex-1 overflow-y-auto contain-strict">
+        <div ref={scroller} hidden={Boolean(foundSeq)} className="min-h-0 flex-1 overflow-y-auto contain-strict">
           <Log
             conversation={conversation}
             state={state}
@@ -71,10 +81,10 @@ export function ConversationView({ conversation, prompt, autoFocus, welcome, foo
           />
         </div>
         <div className="relative mx-auto w-full max-w-3xl px-4">
-          {!following && (
+          {(!following || foundSeq) && (
             <Button
               icon={ArrowDown}
-              onClick={jumpToLatest}
+              onClick={showLatest}
               className="absolute -top-11 left-1/2 -translate-x-1/2 rounded-full shadow-md"
             >
               Jump to latest

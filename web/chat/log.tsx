@@ -107,7 +107,7 @@ function Suggestions({ replies, onPick }: { replies: string[]; onPick(text: stri
 }
 
 /** `outputs` is there while the row's turn is running. */
-const RowView = memo(
+export const RowView = memo(
   ({ row: { entry, opens, items, settled }, outputs }: { row: Row; outputs?: Record<string, string> }) => {
     const { id, kind } = useSurroundings();
     return (

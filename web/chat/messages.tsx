@@ -1,6 +1,6 @@
 import { ListPlus } from "lucide-react";
 import { memo, type ReactNode, useState } from "react";
-import type { Entry } from "../../src/protocol/chat.ts";
+import type { Entry, Topic } from "../../src/protocol/chat.ts";
 import type { StoredFile } from "../../src/protocol/files.ts";
 import { mentionsIn } from "../../src/protocol/mentions.ts";
 import { useMe } from "../api/queries.ts";
@@ -13,6 +13,7 @@ import { useSurroundings } from "./conversation-context.ts";
 import type { LiveTurn } from "./conversation-state.ts";
 import { NoticeLine } from "./notice-line.tsx";
 import { ReceiptCard } from "./receipt-card.tsx";
+import { TopicLabel } from "./topic-label.tsx";
 
 export function Byline({ name, at }: { name: string; at?: string }): ReactNode {
   return (
@@ -33,15 +34,23 @@ export function Indented({ children }: { children: ReactNode }): ReactNode {
   return <div className="min-w-0 pl-9.5">{children}</div>;
 }
 
-type BubbleProps = { text: string; files?: StoredFile[]; waiting?: boolean; beside?: ReactNode; children?: ReactNode };
+type BubbleProps = {
+  text: string;
+  files?: StoredFile[];
+  topic?: Topic;
+  waiting?: boolean;
+  beside?: ReactNode;
+  children?: ReactNode;
+};
 
 /** Dashed while it has not yet reached the agent. */
-export function Bubble({ text, files, waiting, beside, children }: BubbleProps): ReactNode {
+export function Bubble({ text, files, topic, waiting, beside, children }: BubbleProps): ReactNode {
   return (
     <div className="group mt-3 flex flex-col items-end gap-1">
       <div className="flex max-w-full items-center gap-1 pl-2">
         <span className="flex w-7 shrink-0 justify-end">{beside}</span>
         <div className="flex min-w-0 flex-col items-end gap-1.5">
+          {topic && <TopicLabel topic={topic} />}
           <AttachmentList files={files} className="justify-end" />
           {text && (
             <p
@@ -76,11 +85,11 @@ function ConvertButton({ entry }: { entry: Entry }): ReactNode {
 
 /** The person's own, a colleague's, or one that an agent passed on. A run's first is its brief. */
 function Incoming({ entry }: { entry: Entry }): ReactNode {
-  const { text, author, attachments } = entry;
+  const { text, author, attachments, about } = entry;
   const isBrief = useSurroundings().kind === "run" && entry.seq === 1;
   const myId = useMe().data?.id;
   if (author.kind === "person" && (author.id ?? myId) === myId && !isBrief) {
-    return <Bubble text={text} files={attachments} beside={<ConvertButton entry={entry} />} />;
+    return <Bubble text={text} files={attachments} topic={about} beside={<ConvertButton entry={entry} />} />;
   }
   if (author.kind !== "agent" && !isBrief) {
     return (
@@ -94,6 +103,7 @@ function Incoming({ entry }: { entry: Entry }): ReactNode {
                 <p className="mt-1 border-l pl-3 whitespace-pre-wrap wrap-anywhere">{entry.context}</p>
               </details>
             )}
+            {about && <TopicLabel topic={about} />}
             <p className="whitespace-pre-wrap wrap-anywhere">{text}</p>
             <AttachmentList files={attachments} />
           </div>

@@ -71,7 +71,7 @@ export function QueuedMessages({
   if (messages.length === 0) return null;
   return (
     <ol ref={list} aria-label="Queued messages" className="flex flex-col">
-      {messages.map(({ id, author, text, delivery, attachments }) => (
+      {messages.map(({ id, author, text, delivery, attachments, about }) => (
         <li key={id} style={{ order: orderOf(id) }}>
           {edits?.[id] ? (
             <Editor
@@ -81,13 +81,14 @@ export function QueuedMessages({
               onCancel={() => cancel(id)}
             />
           ) : author.id !== me?.id ? (
-            <Bubble text={text} files={attachments} waiting>
+            <Bubble text={text} files={attachments} topic={about} waiting>
               Queued by {author.name}
             </Bubble>
           ) : (
             <Bubble
               text={text}
               files={attachments}
+              topic={about}
               waiting
               beside={
                 messages.filter((message) => message.author.id === me?.id).length > 1 && (

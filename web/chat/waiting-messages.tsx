@@ -13,6 +13,7 @@ import type { Pending } from "./conversation-state.ts";
 import type { ConversationStore } from "./conversation-store.ts";
 import { Bubble, Indented } from "./messages.tsx";
 import { type QueueAction, QueuedMessages } from "./queued-messages.tsx";
+import { pickTopic } from "./topic.ts";
 
 type Props = {
   queue: QueuedMessage[];
@@ -111,14 +112,15 @@ function Unconfirmed({
 }): ReactNode {
   const { id, draft } = useSurroundings();
   const isDelayed = !useOnline() || message.isRetrying;
-  const { text, files, error } = message;
+  const { text, files, topic, error } = message;
   function edit(): void {
     draft(text);
+    if (topic) pickTopic(topic);
     restage(id, files ?? []);
     onDiscard();
   }
   return (
-    <Bubble text={maskKeys(text)} files={files} waiting={Boolean(error || isWorking || isDelayed)}>
+    <Bubble text={maskKeys(text)} files={files} topic={topic} waiting={Boolean(error || isWorking || isDelayed)}>
       {error ? (
         <>
           <span role="alert" className="text-bad">

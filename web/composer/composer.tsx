@@ -14,9 +14,12 @@ import { useAction, useAgentsOf } from "../api/queries.ts";
 import { ApprovalsMenu } from "../cards/approvals-menu.tsx";
 import { type Shown, useSurroundings } from "../chat/conversation-context.ts";
 import type { Outgoing } from "../chat/conversation-state.ts";
+import { pickedTopic, useTopic } from "../chat/topic.ts";
+import { TopicLabel } from "../chat/topic-label.tsx";
 import { ContextGauge } from "../memory/context-gauge.tsx";
 import { IconButton } from "../ui/button.tsx";
 import { isSubmitKey, isTouchScreen } from "../ui/device.ts";
+import { Dismiss } from "../ui/dismiss.tsx";
 import { useDraft } from "./drafts.ts";
 import { KeyWarning } from "./key-warning.tsx";
 import { SendButton } from "./send-button.tsx";
@@ -57,6 +60,7 @@ export function Composer({
   const { id, kind } = conversation;
   const [draft, setDraft] = useDraft(id);
   const { files, uploads } = useStagedFiles(id);
+  const [topic, dropTopic] = useTopic(conversation);
   const [isExpanded, setExpanded] = useState(false);
   const [warning, setWarning] = useState<{ found: FoundKey; draft: string; cutsIn: boolean }>();
   const picker = useRef<HTMLInputElement>(null);
@@ -82,7 +86,8 @@ export function Composer({
     const [found] = evenWithKey ? [] : findKeys(draft);
     setWarning(found && { found, draft, cutsIn });
     if (found) return;
-    onSend({ text: draft.trim(), files, delivery: cutsIn ? "interrupt" : undefined });
+    onSend({ text: draft.trim(), files, topic, delivery: cutsIn ? "interrupt" : undefined });
+    if (topic) pickedTopic.set(null);
     setDraft("");
     setStaged(id, []);
     setExpanded(false);
@@ -120,6 +125,18 @@ export function Composer({
       )}
       <div className="relative flex flex-col rounded-2xl border border-edge bg-raised p-1.5 shadow-xs has-[textarea:focus]:border-accent">
         {mentions.picker}
+        {topic && (
+          <div className="flex items-center justify-between pl-2">
+            <TopicLabel topic={topic} />
+            <Dismiss
+              label="Do not ask about this"
+              onClick={() => {
+                dropTopic();
+                focus();
+              }}
+            />
+          </div>
+        )}
         <StagedList
           files={files}
           uploads={uploads}
@@ -132,6 +149,7 @@ export function Composer({
         />
         <textarea
           ref={box}
+          data-composer={id}
           rows={1}
           aria-label={label}
           placeholder={label}

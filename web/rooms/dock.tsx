@@ -1,5 +1,7 @@
 import { type CSSProperties, type KeyboardEvent, type PointerEvent, type ReactNode, useRef } from "react";
 import { isCeoStream } from "../api/conversations.ts";
+import { spotlight } from "../chat/spotlight.ts";
+import { pickedTopic } from "../chat/topic.ts";
 import { isComposing } from "../ui/form.tsx";
 import { useStored } from "../ui/use-stored.ts";
 import { DockHeader } from "./dock-header.tsx";
@@ -19,6 +21,8 @@ export function Dock({ target }: { target: Target }): ReactNode {
 
   function close(): void {
     showInDock(null);
+    pickedTopic.set(null);
+    spotlight.set(null);
     document.getElementById("ceo-monogram")?.focus();
   }
 

@@ -19,5 +19,6 @@ export function useTarget(target: Target): { data: Conversation | undefined; err
     },
   });
   const { error, refetch } = list.isSuccess ? opening : list;
-  return { data, error, refetch };
+  // A run is never listed.
+  return { data: data ?? opening.data, error, refetch };
 }

@@ -4,6 +4,7 @@ import { isCeoStream } from "../api/conversations.ts";
 import { useAgentsOf } from "../api/queries.ts";
 import { Chip } from "../ui/chip.tsx";
 import { Monogram } from "../ui/monogram.tsx";
+import { ProjectStarters, Starters } from "./starters.tsx";
 
 const starters = [
   "Set up a project for my bakery's website and build the home page",
@@ -20,7 +21,7 @@ export function Welcome({
   onPick(text: string): void;
 }): ReactNode {
   const agents = useAgentsOf(conversation);
-  const { kind, title, closed } = conversation;
+  const { kind, title, closed, project } = conversation;
   if (closed || (kind !== "room" && kind !== "stream"))
     return <p className="m-auto text-sm text-muted">Nothing has been said here.</p>;
   if (kind === "room") {
@@ -36,6 +37,9 @@ export function Welcome({
             </Chip>
           ))}
         </div>
+        {agents[0] && (
+          <ProjectStarters projectKey={project} onPick={(text) => onPick(`@${agents[0]?.handle} ${text}`)} />
+        )}
       </Intro>
     );
   }
@@ -45,7 +49,9 @@ export function Welcome({
         mark={title}
         title={title}
         about={`${agents[0] ? `${agents[0].summary}. ` : ""}Talk things through here; real work becomes a task. Only you can read this.`}
-      />
+      >
+        <ProjectStarters projectKey={project} onPick={onPick} />
+      </Intro>
     );
   }
   return (
@@ -54,18 +60,7 @@ export function Welcome({
       title="What shall we get done?"
       about="Tell the CEO what you want. It sets up a project with a team, and reports back here when the work is done."
     >
-      <div className="mt-5 flex w-full flex-col gap-2">
-        {starters.map((text) => (
-          <button
-            key={text}
-            type="button"
-            onClick={() => onPick(text)}
-            className="rounded-lg border bg-raised px-3.5 py-2.5 text-left text-sm hover:bg-wash"
-          >
-            {text}
-          </button>
-        ))}
-      </div>
+      <Starters starters={starters.map((text) => ({ text }))} onPick={onPick} />
     </Intro>
   );
 }

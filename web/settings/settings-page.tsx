@@ -2,10 +2,12 @@ import type { ReactNode } from "react";
 import { useSandbox } from "../api/queries.ts";
 import { AppPage } from "../apps/app-page.tsx";
 import { EnginePicker } from "../setup/engine-picker.tsx";
+import { settingsTabs } from "../shell/pages.ts";
 import { Loaded } from "../ui/states.tsx";
 import { Tabs } from "../ui/tabs.tsx";
 import { useTitle } from "../ui/use-title.ts";
 import { AccountSettings } from "./account-settings.tsx";
+import { AppearanceSettings } from "./appearance-settings.tsx";
 import { BudgetSettings } from "./budget-settings.tsx";
 import { ChatSettings } from "./chat-settings.tsx";
 import { ModelSettings } from "./model-settings.tsx";
@@ -25,28 +27,30 @@ function SandboxSettings(): ReactNode {
 const pages = {
   Models: ModelSettings,
   Chat: ChatSettings,
+  Appearance: AppearanceSettings,
   Budget: BudgetSettings,
   Sandbox: SandboxSettings,
   Account: AccountSettings,
 };
-const names = Object.keys(pages) as (keyof typeof pages)[];
 
 export function SettingsPage({ tab, app }: { tab?: string; app?: string }): ReactNode {
-  const current = names.find((name) => name.toLowerCase() === tab) ?? "Models";
+  const current = settingsTabs.find((name) => name.toLowerCase() === tab) ?? "Models";
   const Page = pages[current];
   useTitle(current);
   return (
     <div className="h-full overflow-y-auto">
       <div className="mx-auto max-w-2xl px-5 pt-6">
         <h1 className="mb-2 text-xl font-semibold tracking-tight">Settings</h1>
-        <Tabs
-          label="Settings"
-          tabs={names.map((name) => ({
-            href: `/settings/${name.toLowerCase()}`,
-            label: name,
-            current: name === current,
-          }))}
-        />
+        <div className="*:flex-wrap *:gap-y-0">
+          <Tabs
+            label="Settings"
+            tabs={settingsTabs.map((name) => ({
+              href: `/settings/${name.toLowerCase()}`,
+              label: name,
+              current: name === current,
+            }))}
+          />
+        </div>
         {app ? <AppPage app={app} /> : <Page />}
       </div>
     </div>

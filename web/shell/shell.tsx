@@ -2,6 +2,7 @@ import { type MouseEvent, type ReactNode, useEffect, useState } from "react";
 import { useSearchParams } from "wouter";
 import { useConversations } from "../api/conversations.ts";
 import { sendLeftovers } from "../chat/conversation-store.ts";
+import { followChatLink } from "../rooms/chat-link.ts";
 import { Dock } from "../rooms/dock.tsx";
 import { showInDock, useDockCoversPage, useDockTarget } from "../rooms/dock-state.ts";
 import { unreadIn } from "../rooms/listing.ts";
@@ -26,14 +27,15 @@ export function Shell({ children }: { children: ReactNode }): ReactNode {
   useEffect(sendLeftovers, []);
   useUnreadCount(unreadIn(useConversations().data ?? []));
 
-  // A notification leads to `?chat=ID`.
   const [search, setSearch] = useSearchParams();
-  const linked = search.get("chat");
   useEffect(() => {
-    if (!linked) return;
-    showInDock({ id: linked });
-    setSearch({}, { replace: true });
-  }, [linked, setSearch]);
+    if (!search.has("chat")) return;
+    followChatLink(search);
+    setSearch(
+      [...search].filter(([name]) => name !== "chat" && name !== "at"),
+      { replace: true },
+    );
+  }, [search, setSearch]);
 
   /** On a phone, the menu and the dock would hide the page that a link has just opened. */
   function makeWayForPage({ target }: MouseEvent): void {

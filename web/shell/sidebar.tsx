@@ -11,7 +11,7 @@ import { Unread } from "../rooms/listed-row.tsx";
 import { unreadIn } from "../rooms/listing.ts";
 import { IconButton } from "../ui/button.tsx";
 import { Monogram } from "../ui/monogram.tsx";
-import { overlay } from "./overlays.tsx";
+import { overlay } from "./overlay-state.ts";
 import { type Page, pages, pagesOf } from "./pages.ts";
 import { usePlace } from "./use-place.ts";
 
@@ -71,6 +71,7 @@ export function Sidebar({ open, onClose }: { open: boolean; onClose(): void }): 
           <img src={icon} alt="" className="size-5" />
           Cadre
         </div>
+        <PageItem page={pages.dashboard} />
         <PageItem page={pages.ceo}>
           <Unread count={ceo?.unread ?? 0} className="ml-auto" />
         </PageItem>

@@ -1,9 +1,9 @@
-import { Hand, Menu } from "lucide-react";
+import { Hand, Menu, Search } from "lucide-react";
 import type { ReactNode } from "react";
 import { Link } from "wouter";
-import type { Task } from "../../src/protocol/tasks.ts";
-import { useCeoStream, useConversations } from "../api/conversations.ts";
-import { useBudget, useList, useProjects, useUsage } from "../api/queries.ts";
+import type { NeedCount } from "../../src/protocol/overview.ts";
+import { useCeoStream } from "../api/conversations.ts";
+import { useApi, useBudget, useProjects, useUsage } from "../api/queries.ts";
 import { QueueCount } from "../chat/queue-count.tsx";
 import { ceoTarget, showInDock, useDockTarget } from "../rooms/dock-state.ts";
 import { Unread } from "../rooms/listed-row.tsx";
@@ -12,6 +12,7 @@ import { IconButton } from "../ui/button.tsx";
 import { dollars } from "../ui/format.ts";
 import { Gauge } from "../ui/gauge.tsx";
 import { Monogram } from "../ui/monogram.tsx";
+import { overlay } from "./overlay-state.ts";
 import { pages } from "./pages.ts";
 import { usePlace } from "./use-place.ts";
 
@@ -23,6 +24,7 @@ export function TopBar({ onMenu }: { onMenu(): void }): ReactNode {
     <header className="flex h-12 shrink-0 items-center gap-2 border-b px-2 md:pr-3 md:pl-5">
       <IconButton icon={Menu} label="Menu" onClick={onMenu} className="md:hidden" />
       <Crumbs />
+      <SearchButton />
       <NeedsYou />
       <Spend />
       <button
@@ -63,18 +65,29 @@ function Crumbs(): ReactNode {
   );
 }
 
-/** Leads to an open card, or else to the task that has waited longest. */
+function SearchButton(): ReactNode {
+  return (
+    <button
+      type="button"
+      aria-keyshortcuts="Control+K Meta+K"
+      onClick={() => overlay.set("palette")}
+      className="flex h-8 shrink-0 items-center gap-2 rounded-lg px-2 text-sm text-muted hover:bg-wash hover:text-ink lg:w-48 lg:border"
+    >
+      <Search size={15} />
+      <span className="max-lg:sr-only">Search</span>
+      <kbd aria-hidden className="ml-auto font-sans text-xs max-lg:hidden">
+        {/Mac/.test(navigator.platform) ? "⌘K" : "Ctrl K"}
+      </kbd>
+    </button>
+  );
+}
+
 function NeedsYou(): ReactNode {
-  const asking = useConversations().data?.filter(({ needsYou }) => needsYou) ?? [];
-  const blocked = useList<Task>("/tasks?status=blocked", ["task"]).data ?? [];
-  const paused = useList<Task>("/tasks?status=paused", ["task"]).data ?? [];
-  const waiting = asking.length + blocked.length + paused.length;
-  if (waiting === 0) return null;
-  const [card] = asking;
-  const href = card ? `?chat=${card.id}` : `/tasks/${[...paused, ...blocked].at(-1)?.key}`;
+  const waiting = useApi<NeedCount>("/dashboard/needs", ["task", "conversation", "project"]).data?.total;
+  if (!waiting) return null;
   return (
     <Link
-      href={href}
+      href={pages.dashboard.href}
       className="flex h-7 shrink-0 items-center gap-1.5 rounded-full bg-warn/10 px-2.5 text-xs font-medium text-warn"
     >
       <Hand size={13} />
