@@ -16,12 +16,19 @@ export function requireContributor(actor: Actor, action: string): void {
   if (!isContributor(actor)) throw new CadreError("forbidden", `A viewer cannot ${action}.`);
 }
 
-/** A test of project ids: admins see every project, and others those that they belong to. */
-export async function projectSight(db: Db, actor: Actor): Promise<(projectId: string) => boolean> {
+/** A test of project ids that knows nothing of the Trash. It is for callers that have the project's row, and saves an admin a query. */
+export async function projectRights(db: Db, actor: Actor): Promise<(projectId: string) => boolean> {
   if (isAdmin(actor)) return () => true;
   const memberships = await db.membership.findMany({ where: { personId: actor.id } });
   const ids = new Set(memberships.map(({ projectId }) => projectId));
   return (projectId) => ids.has(projectId);
+}
+
+/** A test of project ids: admins see every project, and others those that they belong to. Nobody sees into the Trash. */
+export async function projectSight(db: Db, actor: Actor): Promise<(projectId: string) => boolean> {
+  const hasRights = await projectRights(db, actor);
+  const trashed = await db.project.findMany({ where: { trashedAt: { not: null } }, select: { id: true } });
+  return (projectId) => hasRights(projectId) && !trashed.some(({ id }) => id === projectId);
 }
 
 export const personAudience = (personId: string): string => `person:${personId}`;
@@ -42,6 +49,6 @@ export function audienceSight(
   };
 }
 
-export async function isInAudience(db: Db, actor: Actor, audience: string): Promise<boolean> {
-  return audience === personAudience(actor.id) || audienceSight(actor, await projectSight(db, actor))(audience);
+export async function isInAudience(db: Db, actor: Actor, audience: string, sight = projectSight): Promise<boolean> {
+  return audience === personAudience(actor.id) || audienceSight(actor, await sight(db, actor))(audience);
 }

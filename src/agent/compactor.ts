@@ -5,6 +5,7 @@ import type { Scopes } from "../meter/ledger.ts";
 import type { ActiveModel } from "../models/active-model.ts";
 import { type CallContext, callModel } from "../models/call-model.ts";
 import { ModelFailure } from "../models/failures.ts";
+import { isInUse } from "../org/directory.ts";
 import { CadreError } from "../protocol/errors.ts";
 import { maskKeys } from "../protocol/keys.ts";
 import type { Conversation } from "../store/generated/client.ts";
@@ -111,6 +112,7 @@ export class Compactor {
 
     const tuning = { ...job.tuning };
     for (let isShortened = false; entries.length > 0; ) {
+      if (!(await isInUse(this.#ctx.store, job.conversation.projectId))) return false;
       try {
         await this.#foldOldest({ ...job, tuning }, history, entries, isWork);
       } catch (error) {

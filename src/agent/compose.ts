@@ -1,3 +1,4 @@
+import { CadreError } from "../protocol/errors.ts";
 import { isRoom } from "../chat/addressing.ts";
 import { recall } from "../knowledge/memory.ts";
 import { orgBudget } from "../meter/budget.ts";
@@ -10,11 +11,12 @@ import type { Store } from "../store/store.ts";
 import type { Facts } from "./facts.ts";
 import { askedOf, type History } from "./history.ts";
 import { systemPrompt } from "./instructions.ts";
-import { buildPrompt, type SizedPrompt } from "./prompt.ts";
+import { projectNotes } from "./project-notes.ts";
+import { buildPrompt, type PromptInput, type SizedPrompt } from "./prompt.ts";
 import { affordableHistoryBytes, promptBytesFor, type Tuning } from "./sizing.ts";
 import type { Seat, Toolset } from "./tool.ts";
 
-export type ComposeContext = { store: Store; engines: Engines; toolsets: Record<Seat, Toolset> };
+export type ComposeContext = { store: Store; dataDir: string; engines: Engines; toolsets: Record<Seat, Toolset> };
 
 /** Who answers, and where. */
 export type Place = { conversation: Conversation; project: ProjectWithRoster; agent: Agent };
@@ -22,6 +24,29 @@ export type Place = { conversation: Conversation; project: ProjectWithRoster; ag
 export function seatOf({ conversation, project }: Place): Seat {
   if (conversation.kind === "run") return conversation.role ?? "run";
   return project.key === headquartersKey ? "ceo" : "chat";
+}
+
+/** Returns a way to take these tools out of a toolset, which does the work once for each. */
+function without(...names: string[]): (whole: Toolset) => Toolset {
+  const made = new WeakMap<Toolset, Toolset>();
+  return (whole) => {
+    const known = made.get(whole);
+    if (known) return known;
+    const specs = whole.specs.filter(({ name }) => !names.includes(name));
+    const byName = new Map([...whole.byName].filter(([name]) => !names.includes(name)));
+    const narrowed = { byName, specs, bytes: Buffer.byteLength(JSON.stringify(specs)) };
+    made.set(whole, narrowed);
+    return narrowed;
+  };
+}
+
+const forTeammates = without("propose_hire");
+const forTightSpaces = without("propose_hire", "read_project", "delete_project", "write_document");
+
+/** The seat's tools, less those that only the agent who leads a project has. */
+export function toolsetOf({ toolsets }: Pick<ComposeContext, "toolsets">, place: Place): Toolset {
+  const whole = toolsets[seatOf(place)];
+  return place.agent.id === place.project.agents[0]?.id ? whole : forTeammates(whole);
 }
 
 type Occasion = { model: ActiveModel; tuning: Tuning; history: History; turnId?: string; facts?: Facts };
@@ -34,9 +59,16 @@ export async function composePrompt(ctx: ComposeContext, place: Place, occasion:
   const inRun = conversation.kind === "run";
   const inRoom = isRoom(conversation);
   const asked = new Set(turnId ? askedOf(history.entries, turnId, inRun) : []);
-  return buildPrompt({
-    system: systemPrompt({ kind: conversation.kind, seat, inRoom }, agent, project, await ctx.engines.kind()),
-    toolset: ctx.toolsets[seat],
+  const engine = await ctx.engines.kind();
+  const systemFor = async (windowTokens: number): Promise<string> => {
+    // Everyone talks to the CEO, and not everyone may see what HQ holds.
+    const notes = seat === "ceo" ? [] : await projectNotes(ctx, place, windowTokens);
+    return systemPrompt({ kind: conversation.kind, seat, inRoom }, agent, project, engine, notes);
+  };
+  const input: PromptInput = {
+    // A provider that has called a prompt too long has a smaller window than it was said to.
+    system: await systemFor(tuning.shortenedToBytes ? 0 : model.contextWindow),
+    toolset: toolsetOf(ctx, place),
     history: history.entries,
     summary: history.summary,
     memories: await recall(ctx.store, conversation),
@@ -51,5 +83,12 @@ export async function composePrompt(ctx: ComposeContext, place: Place, occasion:
     origin: tuning.reasoning ? model.origin : null,
     maxBytes: promptBytesFor(model, tuning),
     historyBytes: affordableHistoryBytes(model, await orgBudget.get(ctx.store)),
-  });
+  };
+  try {
+    return buildPrompt(input);
+  } catch (error) {
+    if (!(error instanceof CadreError && error.code === "too_large")) throw error;
+    // In a small window, the project's notes and the tools that are seldom needed give way to a long message.
+    return buildPrompt({ ...input, system: await systemFor(0), toolset: forTightSpaces(toolsetOf(ctx, place)) });
+  }
 }

@@ -1,4 +1,5 @@
 import { currentActor } from "../access/people.ts";
+import { documentNames } from "../knowledge/documents.ts";
 import { headquartersKey, visibleProjects } from "../org/directory.ts";
 import type { Store } from "../store/store.ts";
 import type { Seat } from "./tool.ts";
@@ -7,11 +8,23 @@ import type { Seat } from "./tool.ts";
 export type Facts = Record<string, string>;
 
 const mostProjectsNamed = 20;
+const mostDocumentsNamed = 10;
 const clock = new Intl.DateTimeFormat("en-GB", { dateStyle: "full", timeStyle: "short", timeZone: "UTC" });
 
-export async function factsFor(store: Store, seat: Seat, actorId: string): Promise<Facts> {
+async function documentsFact(store: Store, projectId: string): Promise<Facts> {
+  const names = await documentNames(store, projectId);
+  const named = names.slice(0, mostDocumentsNamed).map((name) => JSON.stringify(name));
+  if (names.length > named.length) named.push("and more: see read_document");
+  return named.length > 0 ? { "Shared documents": named.join(", ") } : {};
+}
+
+export async function factsFor(
+  store: Store,
+  { seat, project }: { seat: Seat; project: { id: string } },
+  actorId: string,
+): Promise<Facts> {
   const facts: Facts = { Now: `${clock.format(new Date())} UTC` };
-  if (seat !== "ceo") return facts;
+  if (seat !== "ceo") return { ...facts, ...(await documentsFact(store, project.id)) };
 
   const actor = await currentActor(store.read, actorId);
   const projects = (await visibleProjects(store, actor)).filter(({ key }) => key !== headquartersKey);

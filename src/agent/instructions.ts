@@ -38,6 +38,7 @@ export function systemPrompt(
   agent: Agent,
   project: ProjectWithRoster,
   engine: EngineKind,
+  notes: string[],
 ): string {
   const { name, can, cannot } = engineFacts[engine];
   const teammates = project.agents
@@ -52,5 +53,6 @@ export function systemPrompt(
     ...(kind === "app" ? [inApp] : kind === "channel" ? [inChannel] : []),
     `Sandbox engine: ${name}. ${can} ${cannot} Plan work that fits this, and say so when it gets in the way.`,
     trust,
+    ...notes,
   ].join("\n\n");
 }

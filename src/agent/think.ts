@@ -3,6 +3,8 @@ import { notice } from "../chat/entries.ts";
 import { type ActiveModel, modelForCall, noteBlindness } from "../models/active-model.ts";
 import { callModel, type Prompt } from "../models/call-model.ts";
 import { ModelFailure } from "../models/failures.ts";
+import { isInUse } from "../org/directory.ts";
+import { CadreError } from "../protocol/errors.ts";
 import { withImages } from "./attachments.ts";
 import { composePrompt } from "./compose.ts";
 import { factsFor } from "./facts.ts";
@@ -27,13 +29,24 @@ const blamesImages = ({ message }: ModelFailure): boolean => /image|vision|multi
 
 const isBlind = ({ message }: ModelFailure): boolean => /support|vision|multimodal/i.test(message);
 
+/** Deleting a project or removing an agent halts their turns. This stops one that begins afterwards, whatever began it. */
+async function requireStanding({ ctx, project, agent, isRun }: Turn): Promise<void> {
+  if (!(await isInUse(ctx.store, project.id)))
+    throw new CadreError("conflict", `${project.key} was moved to the Trash.`);
+  if (agent.removedAt) {
+    const advice = isRun ? " Assign the task to someone else, and resume it." : "";
+    throw new CadreError("conflict", `${agent.name} has been removed from ${project.key}.${advice}`);
+  }
+}
+
 /** One step's model call, streamed to the stage. */
 export async function think(turn: Turn, loaded: History, tuning: Tuning): Promise<Thought> {
-  const { ctx, ref, seat, conversation } = turn;
+  const { ctx, ref, agent, conversation } = turn;
   const { signal } = turn.controls;
-  const model = await modelForCall(ctx, signal);
+  await requireStanding(turn);
+  const model = await modelForCall(ctx, agent, signal);
   const isFirstStep = loaded.entries.findLast(({ step }) => step)?.turnId !== ref.id;
-  const facts = isFirstStep ? await factsFor(ctx.store, seat, ref.actorId) : undefined;
+  const facts = isFirstStep ? await factsFor(ctx.store, turn, ref.actorId) : undefined;
 
   for (let history = loaded; ; ) {
     const prompt = await composePrompt(ctx, turn, { model, tuning, history, turnId: ref.id, facts });
@@ -57,7 +70,7 @@ export async function think(turn: Turn, loaded: History, tuning: Tuning): Promis
       if (!(error instanceof ModelFailure)) throw error;
       if (hasImages && blamesImages(error)) {
         tuning.images = false;
-        if (isBlind(error)) await noteBlindness(ctx);
+        if (isBlind(error)) await noteBlindness(ctx, agent);
         await record(turn, [
           notice("hint", "unreadable", `The model is answering without the images. ${error.message}`),
         ]);

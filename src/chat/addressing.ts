@@ -28,7 +28,10 @@ export async function readRoom(db: Db, id: string): Promise<Room> {
   const room = own.roomId
     ? await db.conversation.findUniqueOrThrow({ where: { id: own.roomId }, include: { members: true } })
     : own;
-  const roster = await db.agent.findMany({ where: { projectId: room.projectId }, orderBy: { position: "asc" } });
+  const roster = await db.agent.findMany({
+    where: { projectId: room.projectId, removedAt: null },
+    orderBy: { position: "asc" },
+  });
   return { roster, members: membersOf(room, roster), lastAgentId: own.agentId };
 }
 

@@ -1,10 +1,19 @@
-import { isAdmin, isInAudience, personAudience, projectAudience, roomAudience } from "../access/rights.ts";
+import {
+  isAdmin,
+  isInAudience,
+  personAudience,
+  projectAudience,
+  projectRights,
+  roomAudience,
+} from "../access/rights.ts";
 import {
   headquarters,
   headquartersKey,
+  isInUse,
   type ProjectWithRoster,
   requireAgent,
   requireProject,
+  trashedProjects,
   visibleProjects,
 } from "../org/directory.ts";
 import type { Actor } from "../protocol/access.ts";
@@ -80,7 +89,12 @@ export async function requireConversation(store: Store, actor: Actor, id: string
     return streamWith(store, actor, project, requireAgent(project));
   }
   const row = await store.read.conversation.findUnique({ where: { id } });
-  if (row && (await isInAudience(store.read, actor, row.audience))) return row;
+  if (
+    row &&
+    (await isInUse(store, row.projectId)) &&
+    (await isInAudience(store.read, actor, row.audience, projectRights))
+  )
+    return row;
   throw new CadreError("not_found", "There is no such conversation.");
 }
 
@@ -115,6 +129,7 @@ export async function listConversations(
   const projects = only ? [only] : await visibleProjects(store, actor);
   await ensureGeneralRooms(store, projects);
   const projectIds = projects.map(({ id }) => id);
+  const trashed = await trashedProjects(store, actor);
   const audience = { in: [personAudience(actor.id), ...projectIds.map(projectAudience)] };
   const kind = filter.kind && { in: filter.kind };
   const withRooms = filter.kind?.includes("room") ?? true;
@@ -126,7 +141,7 @@ export async function listConversations(
         ...(withChannels ? [{ kind: "channel" as const }] : []),
         ...(withRooms ? [{ kind: "room" as const, projectId: { in: projectIds } }] : []),
       ],
-      projectId: only?.id,
+      projectId: only?.id ?? { notIn: trashed.map(({ id }) => id) },
       id: { lt: filter.cursor },
     },
     orderBy: { id: "desc" },

@@ -1,6 +1,6 @@
 import type { LanguageModelV3 } from "@ai-sdk/provider";
 import { CadreError } from "../protocol/errors.ts";
-import type { Model, Price } from "../protocol/models.ts";
+import type { Model, Price, Provider } from "../protocol/models.ts";
 import { cachedUntilChange } from "../store/cache.ts";
 import { dialects } from "./dialects.ts";
 import { choiceOf, type Endpoint } from "./endpoint.ts";
@@ -16,20 +16,51 @@ export type ActiveModel = Model & {
   sdk: LanguageModelV3;
 };
 
+/** An agent, as far as its choice of a model goes. */
+export type Chooser = { handle: string; model: string | null };
+
 const current = cachedUntilChange("provider", async (db) => ({
-  provider: (await readProviders(db)).find(({ defaultModel }) => defaultModel),
-  connected: undefined as ActiveModel | undefined,
+  providers: await readProviders(db),
+  connected: new Map<string, ActiveModel>(),
 }));
 
-/** The default model, connected once for each change of the settings. */
-export async function connectDefaultModel(ctx: ProviderContext): Promise<ActiveModel> {
-  const slot = await current(ctx.store);
-  if (slot.connected) return slot.connected;
+const originOf = ({ id }: Provider, modelId: string): string => `${id}/${modelId}`;
 
-  const { provider } = slot;
-  const model = provider?.models.find(({ id }) => id === provider.defaultModel);
-  if (!provider || !model)
-    throw new CadreError("no_model", "No model is set up yet. Add one in Settings → Models, then send again.");
+/** `origin` is `PROVIDER_ID/MODEL`. Without one, the default model. */
+export function findModel(
+  providers: Provider[],
+  origin?: string | null,
+): { provider: Provider; model: Model } | undefined {
+  for (const provider of providers) {
+    const model = provider.models.find(({ id }) =>
+      origin ? originOf(provider, id) === origin : id === provider.defaultModel,
+    );
+    if (model) return { provider, model };
+  }
+  return undefined;
+}
+
+/** The default never stands in for a model that is gone: it may cost more, or send the work to another company. */
+function missing(agent?: Chooser): CadreError {
+  if (!agent?.model)
+    return new CadreError("no_model", "No model is set up yet. Add one in Settings → Models, then send again.");
+  const name = agent.model.slice(agent.model.indexOf("/") + 1);
+  return new CadreError(
+    "no_model",
+    `@${agent.handle} is set to use ${name}, which is no longer in Settings → Models. Choose another on the project's Team page.`,
+  );
+}
+
+/** The agent's own model or else the default, connected once for each change of the settings. */
+export async function connectModel(ctx: ProviderContext, agent?: Chooser): Promise<ActiveModel> {
+  const { providers, connected } = await current(ctx.store);
+  const found = findModel(providers, agent?.model);
+  if (!found) throw missing(agent);
+  const { provider, model } = found;
+  const origin = originOf(provider, model.id);
+  const known = connected.get(origin);
+  if (known) return known;
+
   const { price } = model;
   if (!price) {
     throw new CadreError(
@@ -39,13 +70,16 @@ export async function connectDefaultModel(ctx: ProviderContext): Promise<ActiveM
   }
   const endpoint = await endpointOf(ctx, provider);
   const sdk = await dialects[endpoint.kind].connect(endpoint, model.id);
-  slot.connected = { ...model, price, origin: `${provider.id}/${model.id}`, endpoint, sdk };
-  return slot.connected;
+  const active = { ...model, price, origin, endpoint, sdk };
+  connected.set(origin, active);
+  return active;
 }
 
+export const connectDefaultModel = (ctx: ProviderContext): Promise<ActiveModel> => connectModel(ctx);
+
 /** The model for the next call. A local server may have been restarted with another window, so it is asked each time. */
-export async function modelForCall(ctx: ProviderContext, signal: AbortSignal): Promise<ActiveModel> {
-  const model = await connectDefaultModel(ctx);
+export async function modelForCall(ctx: ProviderContext, agent: Chooser, signal: AbortSignal): Promise<ActiveModel> {
+  const model = await connectModel(ctx, agent);
   if (!choiceOf(model.endpoint).local) return model;
   // If the server is down, the call itself says so.
   const contextWindow = await windowInForce(model.endpoint, model.id, signal).catch(() => undefined);
@@ -53,6 +87,6 @@ export async function modelForCall(ctx: ProviderContext, signal: AbortSignal): P
 }
 
 /** The provider has said that its model takes no images. That holds until the settings change or the hub restarts. */
-export async function noteBlindness(ctx: ProviderContext): Promise<void> {
-  (await connectDefaultModel(ctx)).vision = false;
+export async function noteBlindness(ctx: ProviderContext, agent: Chooser): Promise<void> {
+  (await connectModel(ctx, agent)).vision = false;
 }

@@ -40,20 +40,22 @@ function toProvider(row: ProviderRow, hasKey: boolean): Provider {
   };
 }
 
-/** Every provider, oldest first. The default is the chosen model while it exists, and otherwise the very first. */
+/** Every provider, oldest first. */
 export async function readProviders(db: Db): Promise<Provider[]> {
   const rows = await db.provider.findMany({ orderBy: { id: "asc" } });
   const keys = await db.secret.findMany({
     where: { name: { in: rows.map(({ id }) => keyName(id)) } },
     select: { name: true },
   });
-  const providers = rows.map((row) =>
-    toProvider(
-      row,
-      keys.some(({ name }) => name === keyName(row.id)),
-    ),
+  const hasKey = ({ id }: ProviderRow): boolean => keys.some(({ name }) => name === keyName(id));
+  return withDefault(
+    db,
+    rows.map((row) => toProvider(row, hasKey(row))),
   );
+}
 
+/** The default is the chosen model while it exists, and otherwise the very first. */
+async function withDefault(db: Db, providers: Provider[]): Promise<Provider[]> {
   const choice = await chosenModel.read(db);
   const holder = providers.find(({ id }) => id === choice?.providerId) ?? providers[0];
   if (holder) holder.defaultModel = (holder.models.find(({ id }) => id === choice?.model) ?? holder.models[0])?.id;
@@ -146,8 +148,14 @@ export async function chooseDefaultModel(store: Store, actor: Actor, choice: Mod
   return choice;
 }
 
-/** The default model's window, for what must be sized before any turn has begun. */
+/** The smallest window that the default model or any agent's has, for what must be sized before it is known who answers. */
 export async function windowTokens(db: Db): Promise<number> {
-  const provider = (await readProviders(db)).find(({ defaultModel }) => defaultModel);
-  return provider?.models.find(({ id }) => id === provider.defaultModel)?.contextWindow ?? Number.POSITIVE_INFINITY;
+  const chosen = await db.agent.findMany({ where: { model: { not: null }, enabled: true }, select: { model: true } });
+  const providers = (await db.provider.findMany({ orderBy: { id: "asc" } })).map((row) => toProvider(row, false));
+  const inUse = (await withDefault(db, providers)).flatMap((provider) =>
+    provider.models.filter(
+      ({ id }) => id === provider.defaultModel || chosen.some(({ model }) => model === `${provider.id}/${id}`),
+    ),
+  );
+  return Math.min(...inUse.map(({ contextWindow }) => contextWindow));
 }

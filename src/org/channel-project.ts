@@ -15,7 +15,7 @@ export async function projectOfChannel(store: Store, channel: Actor): Promise<Pr
   if (known) return known;
 
   const id = await store.write(async (tx) => {
-    let projectId = (await tx.db.project.findFirst({ where: { channelId: channel.id } }))?.id;
+    let projectId = (await tx.db.project.findFirst({ where: { channelId: channel.id, trashedAt: null } }))?.id;
     if (!projectId) {
       const stem = /[A-Z][A-Z\d]{2,5}/.exec(channel.name.toUpperCase())?.[0] ?? "CHAT";
       const taken = (await tx.db.project.findMany({ where: { key: { startsWith: stem } } })).map(({ key }) => key);

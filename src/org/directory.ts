@@ -1,4 +1,4 @@
-import { projectSight } from "../access/rights.ts";
+import { projectRights } from "../access/rights.ts";
 import type { Actor } from "../protocol/access.ts";
 import { CadreError } from "../protocol/errors.ts";
 import { cachedUntilChange } from "../store/cache.ts";
@@ -7,7 +7,8 @@ import type { Store } from "../store/store.ts";
 
 export const headquartersKey = "HQ";
 
-export type ProjectWithRoster = Project & { agents: Agent[] };
+/** `former` are the agents who have been removed, and whom old work still names. */
+export type ProjectWithRoster = Project & { agents: Agent[]; former: Agent[] };
 
 /** Every project by id, oldest first. Nearly every request needs it, and it seldom changes. */
 const directory = cachedUntilChange("project", async (db) => {
@@ -15,18 +16,32 @@ const directory = cachedUntilChange("project", async (db) => {
     include: { agents: { orderBy: { position: "asc" } } },
     orderBy: { id: "asc" },
   });
-  return new Map<string, ProjectWithRoster>(projects.map((project) => [project.id, project]));
+  return new Map<string, ProjectWithRoster>(
+    projects.map(({ agents, ...project }) => [
+      project.id,
+      {
+        ...project,
+        agents: agents.filter(({ removedAt }) => !removedAt),
+        former: agents.filter(({ removedAt }) => removedAt),
+      },
+    ]),
+  );
 });
 
-/** For ids that come from stored rows, whose access was checked on the way in. */
+/** For ids that come from stored rows, whose access was checked on the way in. It finds those in the Trash too. */
 export async function projectById(store: Store, id: string): Promise<ProjectWithRoster> {
   const project = (await directory(store)).get(id);
   if (!project) throw new CadreError("not_found", "That project no longer exists.");
   return project;
 }
 
+/** Whether the project is still there and out of the Trash. Nothing may be spent on one that is not. */
+export async function isInUse(store: Store, id: string): Promise<boolean> {
+  return (await directory(store)).get(id)?.trashedAt === null;
+}
+
 export function agentById(project: ProjectWithRoster, id: string | null): Agent {
-  const agent = project.agents.find((candidate) => candidate.id === id);
+  const agent = [...project.agents, ...project.former].find((candidate) => candidate.id === id);
   if (!agent) throw new CadreError("not_found", `That agent is no longer on ${project.key}.`);
   return agent;
 }
@@ -38,9 +53,17 @@ export async function headquarters(store: Store): Promise<ProjectWithRoster> {
   return project;
 }
 
+async function projectsOf(store: Store, actor: Actor): Promise<ProjectWithRoster[]> {
+  const hasRights = await projectRights(store.read, actor);
+  return [...(await directory(store)).values()].filter(({ id }) => hasRights(id));
+}
+
 export async function visibleProjects(store: Store, actor: Actor): Promise<ProjectWithRoster[]> {
-  const sees = await projectSight(store.read, actor);
-  return [...(await directory(store)).values()].filter(({ id }) => sees(id));
+  return (await projectsOf(store, actor)).filter(({ trashedAt }) => !trashedAt);
+}
+
+export async function trashedProjects(store: Store, actor: Actor): Promise<ProjectWithRoster[]> {
+  return (await projectsOf(store, actor)).filter(({ trashedAt }) => trashedAt);
 }
 
 /** A project that the actor may not see answers exactly as one that does not exist. */

@@ -1,13 +1,14 @@
 import { requireContributor } from "../access/rights.ts";
 import type { Actor } from "../protocol/access.ts";
 import { CadreError } from "../protocol/errors.ts";
-import type { NewAgent, NewProject, Project } from "../protocol/org.ts";
+import type { NewAgent, NewProject, Project, ProjectChange } from "../protocol/org.ts";
 import type { Prisma } from "../store/generated/client.ts";
 import { newId } from "../store/ids.ts";
 import type { Store, Tx } from "../store/store.ts";
 import { storable } from "../store/text.ts";
 import { toAgent } from "./agents.ts";
 import { headquartersKey, requireProject, visibleProjects } from "./directory.ts";
+import { changeProjectRow } from "./project-row.ts";
 import { ceo } from "./roles.ts";
 import { templates } from "./templates.ts";
 
@@ -48,9 +49,13 @@ export function createProject(store: Store, actor: Actor, input: NewProject, onc
   const name = storable(input.name);
   return store.write(
     async (tx) => {
-      if (await tx.db.project.findUnique({ where: { key } })) {
-        throw new CadreError("conflict", `The key ${key} is taken. Use that project, or pick another key.`);
-      }
+      const holder = await tx.db.project.findUnique({ where: { key } });
+      if (holder?.trashedAt)
+        throw new CadreError(
+          "conflict",
+          `The key ${key} belongs to a project in the Trash. Restore that, have an admin delete it for good, or pick another key.`,
+        );
+      if (holder) throw new CadreError("conflict", `The key ${key} is taken. Use that project, or pick another key.`);
       const { review, reviewer, agents } = templates[template];
       const projectId = await insertProject(tx, { key, name, template, review, reviewer }, agents);
       await tx.db.membership.createMany({ data: { projectId, personId: actor.id } });
@@ -66,4 +71,17 @@ export async function listProjects(store: Store, actor: Actor): Promise<Project[
 
 export async function getProject(store: Store, actor: Actor, key: string): Promise<Project> {
   return toProject(await requireProject(store, actor, key));
+}
+
+/** The key stays, since every task is named by it. */
+export async function renameProject(
+  store: Store,
+  actor: Actor,
+  key: string,
+  { name }: ProjectChange,
+): Promise<Project> {
+  requireContributor(actor, "rename a project");
+  const project = await requireProject(store, actor, key);
+  await store.write((tx) => changeProjectRow(tx, project, { name: storable(name) }));
+  return getProject(store, actor, key);
 }

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { Timestamp } from "./common.ts";
 
 export const ProjectKey = z
   .string()
@@ -37,11 +38,53 @@ export const NewAgent = z.object({
 });
 export type NewAgent = z.infer<typeof NewAgent>;
 
-export const AgentChange = z.strictObject({ enabled: z.boolean() });
+/** `model` is `PROVIDER_ID/MODEL`, or `null` for the default. */
+export const AgentProfile = Agent.extend({ instructions: z.string(), model: z.string().nullable() });
+export type AgentProfile = z.infer<typeof AgentProfile>;
+
+export const agentTexts = ["name", "summary", "instructions"] as const;
+
+/** `was` holds each text as its editor last saw it, so that nobody's words are replaced unseen. */
+export const AgentChange = z
+  .strictObject({
+    ...NewAgent.omit({ handle: true }).shape,
+    enabled: z.boolean(),
+    model: z.string().max(400).nullable(),
+    was: z.strictObject({ name: z.string(), summary: z.string(), instructions: z.string() }).partial(),
+  })
+  .partial();
 export type AgentChange = z.infer<typeof AgentChange>;
 
 export const Project = z.object({ key: z.string(), name: z.string(), agents: z.array(Agent) });
 export type Project = z.infer<typeof Project>;
+
+export const ProjectChange = z.strictObject({ name: NewProject.shape.name });
+export type ProjectChange = z.infer<typeof ProjectChange>;
+
+/** What goes to the Trash with a project, besides its repository. */
+export const Contents = z.object({
+  tasks: z.number(),
+  documents: z.number(),
+  chats: z.number(),
+  agents: z.number(),
+});
+export type Contents = z.infer<typeof Contents>;
+
+/** Such as "12 tasks, 1 document, 3 chats, 4 agents". */
+export const describeContents = (contents: Contents): string =>
+  Contents.keyof()
+    .options.map((kind) => `${contents[kind]} ${contents[kind] === 1 ? kind.slice(0, -1) : kind}`)
+    .join(", ");
+
+/** `erasing` says that deleting it for good has begun, so it can no longer be restored. */
+export const TrashedProject = z.object({
+  key: z.string(),
+  name: z.string(),
+  trashedAt: Timestamp,
+  contents: Contents,
+  erasing: z.boolean(),
+});
+export type TrashedProject = z.infer<typeof TrashedProject>;
 
 const Command = z
   .string()

@@ -1,9 +1,10 @@
 import type { Tool } from "../agent/tool.ts";
+import { readDocumentTool, writeDocumentTool } from "./documents.ts";
 import { editFileTool, readFileTool, searchFilesTool, writeFileTool } from "./files.ts";
 import { blockTaskTool, finishTaskTool, reviewTaskTool } from "./finishing.ts";
 import { approveTaskTool, messageTaskTool, updateTaskTool } from "./managing.ts";
 import { rememberTool, searchHistoryTool } from "./memory.ts";
-import { createProjectTool, readOrgTool } from "./org.ts";
+import { createProjectTool, deleteProjectTool, proposeHireTool, readOrgTool, readProjectTool } from "./org.ts";
 import { runCommandTool } from "./run-command.ts";
 import { sendFileTool } from "./send-file.ts";
 import { askUserTool, suggestRepliesTool } from "./talking.ts";
@@ -33,4 +34,9 @@ export const allTools: Tool[] = [
   askUserTool,
   suggestRepliesTool,
   sendFileTool,
+  readDocumentTool,
+  writeDocumentTool,
+  readProjectTool,
+  deleteProjectTool,
+  proposeHireTool,
 ];

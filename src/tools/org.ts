@@ -1,12 +1,18 @@
 import { z } from "zod";
 import { defineTool } from "../agent/tool.ts";
+import { contentsOf, trashProject } from "../flows/trash.ts";
 import { orgBudget } from "../meter/budget.ts";
 import { hoursAllowance } from "../meter/hours.ts";
 import { formatDollars } from "../meter/pricing.ts";
 import { getUsage } from "../meter/usage.ts";
+import { hireAgent } from "../org/agents.ts";
 import { createProject, listProjects } from "../org/projects.ts";
-import { NewProject, type Project } from "../protocol/org.ts";
+import { CadreError } from "../protocol/errors.ts";
+import { limits } from "../protocol/limits.ts";
+import { Contents, describeContents, NewAgent, NewProject, type Project, ProjectKey } from "../protocol/org.ts";
+import { spelt } from "../protocol/spelt.ts";
 import { countTasks, listTasks } from "../tasks/board.ts";
+import { projectFor } from "./scope.ts";
 import { taskLine } from "./tasks.ts";
 
 const rosterOf = ({ agents }: Project): string =>
@@ -63,5 +69,74 @@ export const readOrgTool = defineTool({
     ]
       .filter(Boolean)
       .join("\n\n");
+  },
+});
+
+export const readProjectTool = defineTool({
+  name: "read_project",
+  description: "One project's contents, team and brief.",
+  input: z.object({ project: ProjectKey }),
+  seats: ["ceo"],
+  effect: "reads",
+  activity: "Looking at a project",
+  describe: ({ project }) => ({ label: `Looking at ${project}` }),
+  async run(ctx, input) {
+    const project = await projectFor(ctx, input.project);
+    const team = project.agents.map(
+      ({ handle, summary, enabled }) => `@${handle}: ${summary}${enabled ? "" : " (disabled)"}`,
+    );
+    return [
+      `${project.key} (${project.name}). contents: ${JSON.stringify(await contentsOf(ctx.store.read, project))}`,
+      team.join("\n"),
+      `Brief: ${project.brief || "none yet"}`,
+    ].join("\n\n");
+  },
+});
+
+export const deleteProjectTool = defineTool({
+  name: "delete_project",
+  description: "Offer the person a button that moves a project to the Trash. contents is from read_project.",
+  input: z.object({ project: ProjectKey, contents: Contents }),
+  seats: ["ceo"],
+  effect: "records",
+  activity: "Asking about deleting a project",
+  describe: ({ project }) => ({ label: `Moving ${project} to the Trash` }),
+  propose: ({ project, contents }) => ({
+    kind: "projects",
+    sentence: `Delete the project ${project}`,
+    action: "Move to Trash",
+    consequence: `${describeContents(contents)} and its files go to the Trash, and its work is stopped. It can be restored from there.`,
+    isPersonal: true,
+  }),
+  async run({ store, actor, origin }, { project, contents }) {
+    await trashProject(store, actor, project, { shown: contents, once: origin.callId });
+    return `${project} is in the Trash. The person can restore it on the Trash page.`;
+  },
+});
+
+export const proposeHireTool = defineTool({
+  name: "propose_hire",
+  description: "Propose a new agent, for lasting work that no teammate's role covers. The person decides.",
+  input: NewAgent.extend({
+    instructions: NewAgent.shape.instructions.max(limits.roster.proposedChars),
+    project: ProjectKey.optional(),
+  }),
+  seats: ["ceo", "chat", "run"],
+  effect: "records",
+  activity: "Proposing a hire",
+  describe: ({ handle }) => ({ label: `Proposing to hire @${handle}` }),
+  propose: ({ handle, name, summary, instructions, project }, turn) => ({
+    kind: "projects",
+    sentence: `Hire ${name} (@${handle}) into ${project ?? turn.project.key}`,
+    action: "Hire",
+    consequence: spelt(`Role: “${summary}”. Instructions: “${instructions}”`),
+    isPersonal: true,
+  }),
+  async run(ctx, { project: key, ...role }) {
+    if (ctx.origin.author.handle !== ctx.project.agents[0]?.handle)
+      throw new CadreError("forbidden", "Only the CEO and a project's Captain can propose a hire. Ask @captain.");
+    const project = await projectFor(ctx, key);
+    await hireAgent(ctx.store, ctx.actor, project.key, role, ctx.origin.callId);
+    return `@${role.handle} has joined ${project.key}, and can be given tasks.`;
   },
 });
