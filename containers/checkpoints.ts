@@ -1,6 +1,6 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { copyFileSync, lstatSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
+import { copyFileSync, lstatSync, mkdirSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import type { Readable, Writable } from "node:stream";
 import { buffer, text } from "node:stream/consumers";
@@ -38,6 +38,8 @@ export class Checkpoints {
   #head: string | null = null;
   /** Empty until the first checkout. */
   #base = "";
+  /** Each is an empty folder that git does not look into. */
+  #submodules: string[] = [];
 
   constructor(options: { workspace: string; gitDir: string; agentHasGit: boolean }) {
     this.#workspace = options.workspace;
@@ -54,10 +56,15 @@ export class Checkpoints {
 
   async checkOut({ commit, branch, base }: Checkout["args"], pack: Readable): Promise<void> {
     await this.#git(["index-pack", "--stdin"], pack);
+    for (const path of this.#filledSubmodules()) rmSync(this.#fullPath(path), { recursive: true, force: true });
     await this.#git(["read-tree", "--reset", "-u", commit]);
+    const needsFolders = this.#base || sizeOf(this.#fullPath(".gitmodules")) > 0;
+    const folders = needsFolders ? await this.#list("ls-tree", "-rd", commit) : [];
+    const pathOf = (entry: string): string => entry.slice(entry.indexOf("\t") + 1);
+    this.#submodules = folders.filter((entry) => entry.startsWith("160000")).map(pathOf);
     if (this.#base) {
       // Git cleans up no repository inside a tracked folder, and a stale one would mislead the next agent.
-      for (const folder of [".", ...(await this.#list("ls-tree", "-rd", "--name-only", commit))]) {
+      for (const folder of [".", ...folders.map(pathOf)]) {
         rmSync(this.#fullPath(`${folder}/.git`), { recursive: true, force: true });
       }
       await this.#git(["clean", "-ffdq"]);
@@ -106,9 +113,20 @@ export class Checkpoints {
       if (nowIgnored.length > 0) return this.#updateIndex();
     }
 
+    ignored.push(...this.#filledSubmodules().map((path) => `${path}/`));
     const newlyIgnored = ignored.filter((path) => !this.#reportedIgnored.has(path));
     for (const path of newlyIgnored) this.#reportedIgnored.add(path);
     return { ignored: nameSome(newlyIgnored), tooLarge: nameSome(tooLarge) };
+  }
+
+  /** Those that something has been written into. A link on the way may lead out of the workspace, so none is followed. */
+  #filledSubmodules(): string[] {
+    return this.#submodules.filter((path) => {
+      const steps = path.split("/").map((_, depth, names) => names.slice(0, depth + 1).join("/"));
+      const isFolder = (step: string): boolean | undefined =>
+        lstatSync(this.#fullPath(step), { throwIfNoEntry: false })?.isDirectory();
+      return steps.every(isFolder) && readdirSync(this.#fullPath(path)).length > 0;
+    });
   }
 
   async #stage(how: "--add" | "--force-remove", paths: string[]): Promise<void> {

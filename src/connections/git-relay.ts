@@ -75,7 +75,9 @@ export async function openRelay(guard: Guard, { url, credential, onProgress }: R
       const { headers, body } = await ask(request);
       await pipeline(counted(body), response.writeHead(200, { "content-type": headers["content-type"] }));
     } catch (error) {
-      failure ??= error instanceof CadreError ? error : unreachable(remote.host, error);
+      // Git hangs up for reasons of its own, and gives them itself.
+      const gitLeft = (error as NodeJS.ErrnoException).code === "ERR_STREAM_PREMATURE_CLOSE";
+      if (!gitLeft) failure ??= error instanceof CadreError ? error : unreachable(remote.host, error);
       response.destroy();
     }
   }

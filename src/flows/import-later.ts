@@ -83,12 +83,12 @@ export async function setRemote(
 /** Work that was finished before need not wait for the next task. If it cannot go now, it goes with that one. */
 async function sendEarlierWork({ remotes }: ImportContext, to: Connection): Promise<void> {
   const { remote, link } = to;
-  const branch = { main: remote.branch, branch: workBranch, pull_request: null, none: null }[remote.delivery];
   const main = await headOfMain(link.repository);
-  if (!branch || !(await git(link.repository, ["ls-tree", main]))) return;
+  if (remote.delivery === "none" || !(await git(link.repository, ["ls-tree", main]))) return;
   try {
-    if ((await link.fetch(remote.branch)) === main) return;
-    await link.push(main, branch);
+    const tip = await link.fetch(remote.branch);
+    if (tip === main || (tip && remote.delivery === "pull_request")) return;
+    await link.push(main, remote.delivery === "branch" ? workBranch : remote.branch);
     await remotes.follow(to);
   } catch (error) {
     if (!(error instanceof CadreError)) throw error;

@@ -8,7 +8,7 @@ import { type GitCredential, type RemoteInput, workBranch } from "../protocol/re
 import type { Remote } from "../store/generated/client.ts";
 import type { Store } from "../store/store.ts";
 import { emptyFinding, findPointers } from "../workspace/findings.ts";
-import { takeIn } from "../workspace/following.ts";
+import { isAheadOf, takeIn } from "../workspace/following.ts";
 import { runGit } from "../workspace/git.ts";
 import { findLocalRepository } from "../workspace/local-repository.ts";
 import { isLocal, type RemoteLink } from "../workspace/remote-link.ts";
@@ -106,6 +106,14 @@ export async function importRemote(
 
   const tip = preferred && (await link.fetch(branch));
   const isNew = plan.location !== before?.location || branch !== before.branch;
+  const beginsProposing = plan.delivery === "pull_request" && (isNew || before.delivery !== "pull_request");
+  // Earlier work would ride along in some task's pull request, and conflict with itself once that was squashed.
+  if (tip && beginsProposing && (await isAheadOf(link.repository, tip))) {
+    throw new CadreError(
+      "conflict",
+      `The project has finished work that ${branch} lacks. Deliver to ${workBranch} first, merge that into ${branch}, and then choose pull requests.`,
+    );
+  }
   if (tip) await takeIn(link.repository, tip, { isNew });
   const findings = tip ? await findPointers(link.repository) : [emptyFinding(branch)];
   return {

@@ -1,18 +1,19 @@
 import { cadre } from "../chat/entries.ts";
 import type { GitHubRepository, Pull } from "../connections/github-repository.ts";
 import { CadreError } from "../protocol/errors.ts";
-import { hasEnded } from "../protocol/task-moves.ts";
+import { hasEnded, isHeld } from "../protocol/task-moves.ts";
 import type { PullRequest, Task } from "../store/generated/client.ts";
 import type { Tx } from "../store/store.ts";
 import { commitTree, git, isAncestor } from "../workspace/git.ts";
+import { prepareMerge } from "../workspace/merge.ts";
 import type { Connection } from "../workspace/remotes.ts";
 import { mainRef } from "../workspace/repositories.ts";
 import { type Happening, logActivity } from "./activity.ts";
 import { complete, queueForCheck, sendBack } from "./gates.ts";
 import { apiOf, type Clash, type PullRequestContext } from "./pull-request.ts";
 import { gatherFeedback } from "./pull-request-feedback.ts";
-import { moveHead } from "./runs.ts";
-import { block } from "./status.ts";
+import { headOf, moveHead } from "./runs.ts";
+import { block, reread } from "./status.ts";
 
 export const awaitingPullRequest = { status: "review", stage: "pull_request" } as const;
 
@@ -38,6 +39,7 @@ export async function followPullRequest(ctx: PullRequestContext, to: Connection,
     });
   }
   if (!pull) return;
+  if (isHeld(task)) return pull.merged_at ? settleHeld(look, pull) : undefined;
   if (pull.merged_at) return settleMerged(look, pull);
   if (pull.state === "closed") {
     const reason =
@@ -81,12 +83,34 @@ async function settleMerged(look: Look, pull: Pull): Promise<void> {
   // What came too late for the merge goes into a new pull request.
   if (row.clash || (await lacksLastPush(look, pull))) return ifWaiting(look, ended, queueForCheck);
 
-  // After a rebase of several commits, no one commit holds the work, so there is none to revert.
-  const [parents = "", subject = ""] = (await git(link.repository, ["log", "-1", "--format=%P%n%s", commit])).split(
-    "\n",
-  );
-  const isWhole = pull.commits === 1 || parents.includes(" ") || subject.includes(`#${pull.number}`);
-  await ifWaiting(look, ended, (tx, task) => complete(tx, task, isWhole ? commit : undefined));
+  const whole = await revertibleCommit(look, pull);
+  await ifWaiting(look, ended, (tx, task) => complete(tx, task, whole));
+}
+
+/** People may merge what was set aside for failing its checks. It is done, unless it has work that was never pushed. */
+async function settleHeld(look: Look, pull: Pull): Promise<void> {
+  const { store, remotes, link, task } = look;
+  await remotes.follow(look);
+  const checkpoint = await headOf(store.read, task);
+  const merge = checkpoint
+    ? await prepareMerge(link.repository, { checkpoint, message: task.key, author: cadre.name })
+    : null;
+  const isAllIn = merge?.outcome === "merged" || merge?.outcome === "unchanged";
+  const commit = isAllIn ? await revertibleCommit(look, pull) : undefined;
+  await store.write(async (tx) => {
+    const fresh = await reread(tx, task);
+    if (!isHeld(fresh) || (await headOf(tx.db, fresh)) !== checkpoint) return;
+    await tx.db.pullRequest.updateMany({ where: { taskId: task.id }, data: { isOpen: false } });
+    if (isAllIn) await complete(tx, fresh, commit);
+  });
+}
+
+/** After a rebase of several commits, no one commit holds the work. */
+async function revertibleCommit({ link }: Look, pull: Pull): Promise<string | undefined> {
+  const commit = pull.merge_commit_sha;
+  if (!commit || !(await isAncestor(link.repository, commit, mainRef))) return undefined;
+  const [parents, subject] = (await git(link.repository, ["log", "-1", "--format=%P%n%s", commit])).split("\n");
+  return pull.commits === 1 || parents?.includes(" ") || subject?.includes(`#${pull.number}`) ? commit : undefined;
 }
 
 /** A checkpoint with that commit's files, from which the author goes on. */

@@ -2,7 +2,7 @@ import type { Logger } from "pino";
 import { cadre } from "../chat/entries.ts";
 import { CadreError } from "../protocol/errors.ts";
 import { repositoryLimits } from "../protocol/repositories.ts";
-import { hasEnded } from "../protocol/task-moves.ts";
+import { hasEnded, isHeld } from "../protocol/task-moves.ts";
 import type { Task } from "../store/generated/client.ts";
 import { type Watch, watchRows } from "../store/watch.ts";
 import { logActivity } from "./activity.ts";
@@ -66,7 +66,10 @@ export class PullRequestWatch {
     return read.task.findMany({
       where: {
         id: { in: rows.map(({ taskId }) => taskId) },
-        OR: [{ ...awaitingPullRequest, project: { trashedAt: null } }, { status: { in: ["done", "cancelled"] } }],
+        OR: [
+          { OR: [awaitingPullRequest, { status: { in: ["blocked", "paused"] } }], project: { trashedAt: null } },
+          { status: { in: ["done", "cancelled"] } },
+        ],
       },
     });
   }
@@ -115,7 +118,7 @@ export class PullRequestWatch {
   #giveUp(known: Task, reason: string): Promise<void> {
     return this.#ctx.store.write(async (tx) => {
       const task = await reread(tx, known);
-      if (stateOf(task) !== stateOf(known)) return;
+      if (stateOf(task) !== stateOf(known) || isHeld(task)) return;
       if (!hasEnded(task)) return block(tx, task, `Its pull request cannot be followed. ${reason} Then resume.`);
       await tx.db.pullRequest.updateMany({ where: { taskId: task.id }, data: { isOpen: false } });
       const text = `Its pull request could not be closed, so close it yourself. ${reason}`;

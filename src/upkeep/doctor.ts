@@ -78,6 +78,8 @@ export async function examine(installation: Installation): Promise<Finding[]> {
       await check("Provider", async () => fault("None is set up. Open the web app (`cadre login`) and add a model."));
     for (const provider of providers)
       await check(`Provider ${provider.label}`, () => checkProvider(store, dataDir, provider));
+    for (const { location, error } of await store.read.remote.findMany())
+      await check(`Remote ${location}`, async () => (error ? fault(error) : ok("its last fetch went well")));
   }
   await store?.close();
   return findings;

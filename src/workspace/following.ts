@@ -51,6 +51,12 @@ export async function takeIn(repository: string, tip: string, { isNew }: { isNew
   return next !== main;
 }
 
+/** Whether `main` has changes to files that the remote's tip lacks. */
+export async function isAheadOf(repository: string, tip: string): Promise<boolean> {
+  const { tree, conflicts } = await threeWay(repository, tip, await headOfMain(repository));
+  return conflicts.length > 0 || tree !== (await git(repository, ["rev-parse", `${tip}^{tree}`]));
+}
+
 /** For commits that people have added to the branch that Cadre delivers to. */
 export async function mergeIn(repository: string, tip: string): Promise<boolean> {
   const main = await headOfMain(repository);

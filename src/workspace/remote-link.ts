@@ -16,11 +16,7 @@ const harmlessFlaws = `badDate badDateOverflow badEmail badName badTimezone miss
 
 const asFlags = (settings: string[]): string[] => settings.flatMap((setting) => ["-c", setting]);
 
-const fetchSettings = asFlags([
-  "fetch.fsckObjects=true",
-  "fetch.unpackLimit=1",
-  ...harmlessFlaws.map((flaw) => `fetch.fsck.${flaw}=ignore`),
-]);
+const fetchSettings = asFlags(["fetch.fsckObjects=true", ...harmlessFlaws.map((flaw) => `fetch.fsck.${flaw}=ignore`)]);
 
 /** The far end of a push to a folder reads that repository's own configuration. These outrank it. */
 const localReceiver = [

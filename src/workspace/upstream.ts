@@ -41,19 +41,21 @@ export class Upstream {
       remotes.exclusively(projectId, async (repository, to) => {
         if (to && (await headOfMain(repository)) !== candidate.main) return { outcome: "moved" };
         if (to) await refuseRevivalOnce(repository, branch);
-        if (to?.remote.delivery === "pull_request")
-          return { outcome: "proposed", url: await this.#ctx.propose(to, delivery) };
-
-        const isMerged =
-          to && to.remote.delivery !== "none"
-            ? await this.#push(to, candidate)
-            : await advanceMain(repository, candidate);
-        if (!isMerged) return { outcome: "moved" };
+        const delivered = await this.#handOver(repository, to, delivery);
         // Each checkpoint adds a pack. This does nothing until there are many, and the merge stands whatever it does.
         await git(repository, ["gc", "--auto", "--quiet"]).catch(() => {});
-        return { outcome: "merged" };
+        return delivered;
       });
     return (await remotes.of(projectId)) ? remotes.patiently(attempt) : attempt();
+  }
+
+  async #handOver(repository: string, to: Connection | undefined, delivery: Delivery): Promise<Delivered> {
+    const { candidate } = delivery;
+    if (to?.remote.delivery === "pull_request")
+      return { outcome: "proposed", url: await this.#ctx.propose(to, delivery) };
+    const isPushed = to && to.remote.delivery !== "none";
+    const isMerged = await (isPushed ? this.#push(to, candidate) : advanceMain(repository, candidate));
+    return { outcome: isMerged ? "merged" : "moved" };
   }
 
   /** The remote has the work before `main` does, so after a crash in between, the next fetch finds it merged. */
