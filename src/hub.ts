@@ -32,6 +32,7 @@ import { PullRequestWatch } from "./tasks/pull-request-watch.ts";
 import { keepTasksMoving } from "./tasks/workers.ts";
 import { allTools } from "./tools/all-tools.ts";
 import { version } from "./version.ts";
+import { forgetOrphanedRemotes } from "./workspace/orphans.ts";
 import { Remotes } from "./workspace/remotes.ts";
 import { Repositories } from "./workspace/repositories.ts";
 import { Upstream } from "./workspace/upstream.ts";
@@ -78,7 +79,7 @@ export async function startHub(
       repositories,
       openRelay: async (request) => (await import("./connections/git-relay.ts")).openRelay(settings, request),
     });
-    stops.push(() => remotes.close());
+    stops.push(() => remotes.close(), forgetOrphanedRemotes({ store, log, remotes }));
     const github = new GitHub(settings, remotes.closing);
     const upstream = new Upstream({
       repositories,

@@ -1,9 +1,9 @@
-import { CadreError } from "../protocol/errors.ts";
 import { isRoom } from "../chat/addressing.ts";
 import { recall } from "../knowledge/memory.ts";
 import { orgBudget } from "../meter/budget.ts";
 import type { ActiveModel } from "../models/active-model.ts";
 import { headquartersKey, type ProjectWithRoster } from "../org/directory.ts";
+import { CadreError } from "../protocol/errors.ts";
 import { takesImages } from "../protocol/provider-choices.ts";
 import type { Engines } from "../sandbox/engines.ts";
 import type { Agent, Conversation } from "../store/generated/client.ts";
