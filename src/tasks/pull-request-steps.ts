@@ -153,8 +153,10 @@ async function passOnFeedback(look: Look, pull: Pull): Promise<void> {
       news.unshift({ kind: "change", author: cadre, text });
     }
     for (const happening of news) await logActivity(tx, task, { ...happening, unread: true });
-    // A person's say starts the count of rounds again. Checks alone must not go round for ever.
+    // A person's say starts the counts again, and may well need no change. Checks alone must not go round for ever.
     const isPersons = comments.length > 0;
-    await sendBack(tx, isPersons ? { ...task, rounds: 0 } : task, last, { counts: !isPersons });
+    const afresh = { rounds: 0, idleTurns: 0 };
+    const renewed = isPersons ? await tx.db.task.update({ where: { id: task.id }, data: afresh }) : task;
+    await sendBack(tx, renewed, last, { counts: !isPersons });
   });
 }

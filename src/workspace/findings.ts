@@ -33,12 +33,12 @@ export async function findPointers(repository: string): Promise<Finding[]> {
   const findings: Finding[] = [
     {
       kind: "submodules",
-      text: `It has ${counted(submodules, "submodule")}. Agents see each as an empty folder, and it stays at its commit.`,
+      text: `It has ${counted(submodules, "submodule")}. To agents a submodule is an empty folder, and it stays at its commit.`,
       paths: submodules.slice(0, mostNamed),
     },
     {
       kind: "lfs",
-      text: `It has ${counted(pointers, "Git LFS file")}. Agents see each as its pointer, and the contents stay on the remote.`,
+      text: `It has ${counted(pointers, "Git LFS file")}. Agents get only pointers, and the contents stay on the remote.`,
       paths: pointers.slice(0, mostNamed),
     },
   ];

@@ -1,5 +1,10 @@
+import { execFileSync } from "node:child_process";
+import { once } from "node:events";
 import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { connect } from "node:net";
 import { join } from "node:path";
+import { pipeline } from "node:stream";
+import { createServer } from "node:tls";
 import { expect, onTestFinished, vi } from "vitest";
 import { repositoryLimits } from "../../src/protocol/repositories.ts";
 import { GitServer } from "../support/git/server.ts";
@@ -203,4 +208,42 @@ test("only an admin or whoever connected it changes a remote, and only an admin 
   expect(await statuses(await hub.addPerson("viewer", ["WEB"]))).toEqual([200, 403, 403, 403, 403]);
   expect(await statuses(await hub.addPerson("member", ["WEB"]))).toEqual([200, 200, 403, 403, 403]);
   expect(await statuses(importer)).toEqual([200, 200, 200, 403, 204]);
+});
+
+test("over HTTPS, a certificate must be one that the hub trusts", async ({ hubProcess, server, site }) => {
+  const [key, cert] = ["key.pem", "cert.pem"].map((name) => join(server.root, name));
+  const request = "req -x509 -newkey rsa:2048 -nodes -subj /CN=localhost -addext subjectAltName=DNS:localhost";
+  execFileSync("openssl", [...request.split(" "), "-keyout", key, "-out", cert], { stdio: "ignore" });
+  const front = createServer({ key: readFileSync(key), cert: readFileSync(cert) }, (socket) =>
+    pipeline(socket, connect(Number(new URL(site.url).port), "127.0.0.1"), socket, () => {}),
+  );
+  await once(front.listen(0, "127.0.0.1"), "listening");
+  onTestFinished(() => void front.close());
+  const host = `localhost:${front.address().port}`;
+  const source = { url: `https://${host}/acme/site.git`, token: server.token };
+
+  const hub = await (await hubProcess("builtin", { CADRE_ALLOW_PRIVATE: host })).start();
+  const api = await hub.ownerApi();
+  expect((await tryImport(api, source)).body.error.message).toContain("NODE_EXTRA_CA_CERTS");
+  expect(server.requests).toEqual([]);
+
+  await hub.kill();
+  hub.env.NODE_EXTRA_CA_CERTS = cert;
+  await hub.start();
+  await importProject(api, source);
+  expect(await readFile(api, "README.md")).toBe("Hello\n");
+
+  server.token = "the-next-token";
+  await api.call("POST", `${settings}/fetch`);
+  expect((await hub.run("doctor")).stdout).toMatch(/Remote https:.*refused the token/);
+});
+
+test("a project that is deleted for good takes its token with it", async ({ hub, server, site }) => {
+  await importProject(hub.api, { url: site.url, token: server.token });
+  const tokens = () => hub.store.read.secret.count({ where: { name: { startsWith: "remote:" } } });
+  await hub.api.delete("/api/projects/WEB");
+  expect(await tokens()).toBe(1);
+  await hub.api.delete("/api/trash/WEB");
+  await expect.poll(tokens, { timeout: 20_000 }).toBe(0);
+  expect(site.files()).toEqual(["README.md"]);
 });

@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "vitest";
-import { gitIn } from "../support/git/server.ts";
+import { gitIn, ServedRepository } from "../support/git/server.ts";
 import { readFile } from "../support/work.ts";
 import { test as base, doTask, importProject, resume, settings, tryImport } from "./fixtures.ts";
 
@@ -35,6 +35,10 @@ test("a working copy gets the work on a branch of its own, and its files are lef
   await hub.api.post(`${settings}/fetch`);
   expect([await readFile(hub.api, "renamed.txt"), await readFile(hub.api, "b.txt")]).toEqual(["Mine", "B"]);
   await expect(readFile(hub.api, "mine.txt")).rejects.toThrow("404");
+
+  new ServedRepository(copy.dir, "", "cadre/main").commit({ "a.txt": "Polished" });
+  await doTask(hub, "c.txt", "C");
+  expect(["a.txt", "c.txt"].map((path) => copy.git("show", `cadre/main:${path}`))).toEqual(["Polished", "C"]);
 });
 
 test("a branch that is checked out is never written, whatever the repository allows", async ({ hub, copy }) => {

@@ -251,3 +251,12 @@ test("earlier work must reach the remote before pull requests begin", async ({ l
   expect(await doTask(hub, "b.txt", "B")).toMatchObject(waiting);
   expect(site.git("diff", "--name-only", `trunk...${github.pull.branch}`)).toBe("b.txt");
 });
+
+test("comments that need no change never block the task", async ({ hub, github }) => {
+  for (const words of ["Looks good", "Thanks", "Merging tomorrow"]) {
+    github.comment("maintainer", words);
+    hub.model.script("captain", [finishes()]);
+    expect(await look(hub)).toMatchObject(waiting);
+    expect(lastPrompt(hub)).toContain(words);
+  }
+});

@@ -2,7 +2,7 @@ import type { DeliveryMode } from "../../src/protocol/repositories.ts";
 
 /** Each way of delivering, in the words of a choice and of its consequence. */
 export const deliveries: Record<DeliveryMode, { name: string; about: string }> = {
-  main: { name: "Push to the default branch", about: "Finished work is pushed as one commit, never by force." },
+  main: { name: "Push straight to the branch", about: "Finished work is pushed as one commit, never by force." },
   pull_request: {
     name: "Open a pull request",
     about: "On GitHub. Comments and failed checks go back to the agent, and a task is done when it merges.",

@@ -76,6 +76,12 @@ function ProjectForm({ onCancel, onCreated }: { onCancel(): void; onCreated(crea
     return { key, findings: state?.remote?.findings ?? [] };
   }, "project");
 
+  // On a small screen the form scrolls, and its error is at the foot.
+  const foot = useRef<HTMLSpanElement>(null);
+  useEffect(() => {
+    if (create.error) foot.current?.scrollIntoView();
+  }, [create.error]);
+
   return (
     <Form
       onSubmit={(fields) => create.isPending || create.mutate(fields, { onSuccess: onCreated })}
@@ -84,6 +90,7 @@ function ProjectForm({ onCancel, onCreated }: { onCancel(): void; onCreated(crea
         <>
           <Actions action={create} label={source === "empty" ? "Create project" : "Import"} onCancel={onCancel} />
           {create.isPending && source !== "empty" && <Progress projectKey={key} />}
+          <span ref={foot} />
         </>
       }
     >

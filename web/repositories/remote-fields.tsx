@@ -6,7 +6,7 @@ import { deliveries } from "./deliveries.ts";
 const verbatim = { autoComplete: "off", autoCapitalize: "off", spellCheck: false };
 
 const byDefault = {
-  url: "Pull requests on GitHub, given a token. Any other host gets a push to its default branch.",
+  url: "Pull requests on GitHub; elsewhere, a push to the default branch.",
   path: "A working copy gets the branch cadre/main, and its files are left alone.",
 };
 

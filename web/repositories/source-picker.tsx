@@ -4,7 +4,7 @@ import { ChoiceCard } from "../setup/choice-card.tsx";
 
 export type Source = "empty" | "url" | "path";
 
-const names: Record<Source, string> = { empty: "Nothing", url: "A git URL", path: "A local folder" };
+const names: Record<Source, string> = { empty: "Scratch", url: "A git URL", path: "A local folder" };
 
 type Props = { label: string; sources: Source[]; value: Source; onChange(source: Source): void };
 

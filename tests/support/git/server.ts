@@ -47,7 +47,11 @@ export class ServedRepository {
     });
     const from = this.branches().includes(branch) ? [`from ${this.tip(branch)}`] : [];
     const head = [`commit refs/heads/${branch}`, "committer Tester <tester@example.org> now", data(message), ...from];
-    gitIn(this.dir, ["fast-import", "--quiet", "--date-format=now"], `${[...head, ...changes].join("\n")}\n`);
+    gitIn(
+      this.dir,
+      ["-c", "core.hooksPath=/dev/null", "fast-import", "--quiet", "--date-format=now"],
+      `${[...head, ...changes].join("\n")}\n`,
+    );
     return this.tip(branch);
   }
 
