@@ -170,7 +170,7 @@ describe.runIf(hasChromium)("the installed app", () => {
     await deliver(devtools, hub.url, JSON.stringify({ title: "Look", address: model.url }));
     await shown();
     await clickNotification(page);
-    await page.waitForURL(`${hub.url}/`);
+    await page.waitForURL(`${hub.url}/ceo`);
 
     await deliver(devtools, hub.url, "not JSON");
     expect(await shown(2)).toEqual([{ title: "Cadre needs you", body: "" }]);
