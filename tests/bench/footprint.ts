@@ -47,12 +47,21 @@ export async function javascript(rig) {
   const { hub, api } = await rig.newHub();
   await (await talker(api, "ceo"))();
   const browser = await launchBrowser();
-  const page = await browser.newPage();
-  const scripts = [];
-  page.on("response", (response) => response.request().resourceType() === "script" && scripts.push(response.body()));
-  await page.goto(hub.link, { waitUntil: "networkidle" });
-  await page.getByText("word49").waitFor();
-  const bytes = (await Promise.all(scripts)).reduce((sum, body) => sum + gzipSync(body).length, 0);
+  const context = await browser.newContext();
+  async function kilobytesOf(url: string, text: string) {
+    const page = await context.newPage();
+    const scripts = [];
+    page.on("response", (response) => response.request().resourceType() === "script" && scripts.push(response.body()));
+    await page.goto(url, { waitUntil: "networkidle" });
+    await page.getByText(text).waitFor();
+    return (await Promise.all(scripts)).reduce((sum, body) => sum + gzipSync(body).length, 0) / 1000;
+  }
+  const conversation = await kilobytesOf(hub.link, "word49");
+  await api.post("/api/projects", { name: "Website", key: "WEB" });
+  const dashboard = await kilobytesOf(hub.url, "Nothing needs you");
   await Promise.all([browser.close(), hub.kill()]);
-  return [within("JavaScript for the home conversation, gzipped", "KB", bytes / 1000, 200)];
+  return [
+    within("JavaScript for the home conversation, gzipped", "KB", conversation, 200),
+    within("JavaScript for the dashboard, gzipped", "KB", dashboard, 200),
+  ];
 }

@@ -111,14 +111,17 @@ describe.runIf(hasChromium)("the pages", () => {
 
     const faults = [];
     const paths = [
-      "/",
+      "/ceo",
+      "/dashboard",
+      "/tasks",
+      "/trash",
       "/projects/WEB",
       "/settings/chat",
       "/tasks/WEB-1",
       "/tasks/WEB-1?tab=changes",
       "/projects/WEB/files",
       "/tasks/NO-1",
-      ...["models", "budget", "sandbox", "account"].map((tab) => `/settings/${tab}`),
+      ...["models", "appearance", "budget", "sandbox", "account"].map((tab) => `/settings/${tab}`),
     ];
     for (const path of paths) {
       await home.goto(hub.url + path, { waitUntil: "networkidle" });

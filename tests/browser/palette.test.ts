@@ -1,7 +1,7 @@
 import { describe, expect } from "vitest";
-import { shelve } from "../overview/support.ts";
-import { says } from "../support/model/replies.ts";
-import { createProject } from "../support/work.ts";
+import { addDocument, shelve } from "../overview/support.ts";
+import { callsTool, says } from "../support/model/replies.ts";
+import { createProject, fileTask, taskReaches } from "../support/work.ts";
 import { faultsOf } from "./audit.ts";
 import { button, composer, dockOf, eventually, hasChromium, sees, signIn, test } from "./fixtures.ts";
 
@@ -72,6 +72,22 @@ describe.runIf(hasChromium)("the command palette", () => {
     expect(await isInView(found)).toBe(true);
     await button(page, "Jump to latest").click();
     await eventually(() => isInView(page.getByRole("log").getByText("Line 49"))).toBe(true);
+  });
+
+  test("an agent's words in a run open beside its task, and a document opens by its name", async ({
+    hub,
+    home,
+    model,
+  }) => {
+    await createProject(hub.api);
+    model.script("captain", [callsTool("finish_task", { summary: "Done." }, { text: "I chose rye." })]);
+    await taskReaches(hub.api, (await fileTask(hub.api)).key, "done");
+    await addDocument(hub, "WEB", "Flour & salt", "We buy spelt from the mill.");
+    await type(home, "rye\n");
+    await sees(dockOf(home).locator("[aria-current=location]"), "I chose rye.");
+    expect(home.url()).toBe(`${hub.url}/tasks/WEB-1`);
+    await type(home, "spelt\n");
+    await sees(home.getByRole("main"), "We buy spelt from the mill.");
   });
 
   test("when the hub does not answer it says so, and still goes to pages", async ({ home }) => {

@@ -80,9 +80,9 @@ describe.runIf(hasChromium)("direct messages and rooms", () => {
     await hub.api.post(`/api/conversations/${old.id}/close`);
     const { projectId, agentId, audience } = await hub.store.read.conversation.findFirst({ where: { title: "CEO" } });
     const data = [
-      ["app", "Telegram"],
-      ["channel", "#launch"],
-    ].map(([kind, title]) => ({ id: newId(), kind, title, projectId, agentId, audience }));
+      ["app", "Telegram", "Telegram"],
+      ["channel", "#launch", "Slack"],
+    ].map(([kind, title, app]) => ({ id: newId(), kind, title, app, projectId, agentId, audience }));
     await hub.store.write(({ db }) => db.conversation.createMany({ data }));
 
     const dock = await openCard(home, hub, "Designer");
@@ -96,7 +96,7 @@ describe.runIf(hasChromium)("direct messages and rooms", () => {
       "QA",
       "General",
       "Telegram",
-      "#launch",
+      "#launch · Slack",
       "Old plans · WEB",
     ]);
     await home.keyboard.type("capt");

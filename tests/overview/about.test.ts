@@ -4,7 +4,7 @@ import { test } from "../support/fixtures.ts";
 import { forever, says } from "../support/model/replies.ts";
 import { sampleKey } from "../support/rooms.ts";
 import { createProject } from "../support/work.ts";
-import { blockedTask, shelve, withMember } from "./support.ts";
+import { addDocument, blockedTask, shelve, withMember } from "./support.ts";
 
 test("the model is told what was on show, in Cadre's words and with that message alone", async ({ hub, model }) => {
   await createProject(hub.api);
@@ -87,5 +87,7 @@ test("starters lead with what needs the person, then set-up, then what fits; a v
   expect(await texts(viewer)).toEqual(like(/WEB-1 .*\?$/, /backlog.*\?$/, /team do\?$/));
   await hub.api.patch("/api/projects/WEB/policy", { check: "true" });
   expect(await texts(hub.api)).toEqual(like(/WEB-1 need/, /brief/, /backlog/));
+  await addDocument(hub, "WEB", "Brief", "A bakery's site.");
+  expect(await texts(hub.api)).toEqual(like(/WEB-1 need/, /backlog/, /^Suggest/));
   expect((await (await hub.addPerson("member")).call("GET", "/api/projects/WEB/starters")).status).toBe(404);
 });

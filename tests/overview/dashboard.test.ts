@@ -58,6 +58,9 @@ test("each person is shown only what they can see and answer", async ({ hub, mod
   expect(await needsOf(member)).toEqual(["question WEB-1"]);
   expect(await needsOf(viewer)).toEqual(["question"]);
   expect(JSON.stringify(await member.get("/api/dashboard"))).not.toMatch(/PAY|HQ|locker/);
+
+  await hub.api.delete("/api/projects/WEB");
+  expect(await needsOf(hub.api)).toEqual(["blocked PAY-1"]);
 });
 
 test("it shows what runs, what was asked for and finished, and what that cost", async ({ hub, model }) => {

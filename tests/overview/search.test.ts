@@ -3,13 +3,16 @@ import { join } from "node:path";
 import Database from "better-sqlite3";
 import fc from "fast-check";
 import { expect } from "vitest";
+import { channelAudience } from "../../src/access/rights.ts";
+import { beginConversation } from "../../src/chat/conversations.ts";
+import { appendEntries } from "../../src/chat/entries.ts";
 import { shipped } from "../../src/paths.ts";
 import { migrate } from "../../src/store/migrate.ts";
 import { Chat } from "../support/chat.ts";
 import { test } from "../support/fixtures.ts";
 import { callsTool, says } from "../support/model/replies.ts";
 import { createProject, fileTask, taskReaches } from "../support/work.ts";
-import { shelve, withMember } from "./support.ts";
+import { addDocument, shelve, withMember } from "./support.ts";
 
 const search = async (api, q: string, limit = 5) =>
   (await api.get(`/api/search?${new URLSearchParams({ q, limit: String(limit) })}`)).items;
@@ -17,11 +20,6 @@ const placesOf = async (api, q: string, limit?: number) => (await search(api, q,
 const shown = (pieces) => pieces.map(({ text, match }) => (match ? `[${text}]` : text)).join("");
 const onBoard = async (api, q: string) =>
   (await api.get(`/api/tasks?${new URLSearchParams({ q })}`)).items.map(({ key }) => key);
-
-async function addDocument({ store }, key: string, name: string, text: string) {
-  const { id: projectId } = await store.read.project.findUniqueOrThrow({ where: { key } });
-  await store.write(({ db }) => db.document.create({ data: { id: `${key}-${name}`, projectId, name, text } }));
-}
 
 test("tasks, documents, comments and messages are found, marked and given their places", async ({ hub, model }) => {
   await createProject(hub.api);
@@ -141,6 +139,42 @@ test("nobody finds another's private talk, or anything of a project that they ar
 
   await hub.store.write(({ db }) => db.membership.deleteMany());
   expect(await placesOf(member, "7351")).toEqual(places(0));
+});
+
+test("a project in the Trash is found by nobody until it is restored, and leaves nothing when deleted", async ({
+  hub,
+  model,
+}) => {
+  await createProject(hub.api);
+  await shelve(hub.api, "Rye");
+  await hub.api.post("/api/tasks/WEB-1/comments", { text: "Rye" });
+  await addDocument(hub, "WEB", "Notes", "Rye");
+  model.otherwise = says("Heard.");
+  const { id } = await hub.api.post("/api/conversations", { kind: "stream", project: "WEB", agent: "captain" });
+  await (await hub.openChat(id)).ask("Rye");
+
+  await hub.api.delete("/api/projects/WEB");
+  expect(await search(hub.api, "rye")).toEqual([]);
+  await hub.api.post("/api/trash/WEB/restore");
+  expect(await search(hub.api, "rye")).toHaveLength(4);
+  await hub.api.delete("/api/projects/WEB");
+  await hub.api.delete("/api/trash/WEB");
+  expect(await hub.store.read.$queryRaw`SELECT rowid FROM "SearchIndex" WHERE "SearchIndex" MATCH 'rye'`).toEqual([]);
+});
+
+test("a channel's messages are found by admins alone", async ({ hub }) => {
+  const member = await withMember(hub);
+  const { id: projectId } = await hub.store.read.project.findUniqueOrThrow({ where: { key: "WEB" } });
+  await hub.store.write(async (tx) => {
+    const { id } = await beginConversation(tx, {
+      kind: "channel",
+      title: "#launch",
+      projectId,
+      audience: channelAudience("slack"),
+    });
+    await appendEntries(tx, id, [{ type: "message", author: { kind: "guest", name: "Guest" }, text: "Rye" }]);
+  });
+  expect([(await search(hub.api, "rye")).length, await search(member, "rye")]).toEqual([1, []]);
 });
 
 test("a run's log is found by its agent's words, and does not repeat its task", async ({ hub, model }) => {

@@ -38,3 +38,6 @@ export async function withMember(hub) {
   await createProject(hub.api, "PAY");
   return hub.addPerson("member", ["WEB"]);
 }
+
+export const addDocument = ({ api }, key: string, name: string, text: string) =>
+  api.put(`/api/projects/${key}/document`, { name, text });

@@ -1,4 +1,4 @@
-import { type CSSProperties, type KeyboardEvent, type PointerEvent, type ReactNode, useRef } from "react";
+import { type CSSProperties, type KeyboardEvent, type PointerEvent, type ReactNode, useEffect, useRef } from "react";
 import { isCeoStream } from "../api/conversations.ts";
 import { spotlight } from "../chat/spotlight.ts";
 import { pickedTopic } from "../chat/topic.ts";
@@ -11,6 +11,12 @@ import { useTarget } from "./use-target.ts";
 
 const widths = { least: 340, usual: 440, most: 1100, keyStep: 24 };
 
+/** What was picked or found for the dock does not wait for the next time that it opens. */
+function forgetPicks(): void {
+  pickedTopic.set(null);
+  spotlight.set(null);
+}
+
 /** A conversation, over whatever page is open. On a phone it takes nearly the whole screen. */
 export function Dock({ target }: { target: Target }): ReactNode {
   const shown = useTarget(target).data;
@@ -19,10 +25,10 @@ export function Dock({ target }: { target: Target }): ReactNode {
   const width = Number(stored) || widths.usual;
   const resize = (to: number): void => store(String(Math.round(Math.min(widths.most, Math.max(widths.least, to)))));
 
+  useEffect(() => forgetPicks, []);
+
   function close(): void {
     showInDock(null);
-    pickedTopic.set(null);
-    spotlight.set(null);
     document.getElementById("ceo-monogram")?.focus();
   }
 

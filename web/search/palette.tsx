@@ -51,9 +51,14 @@ export function Palette({ onClose }: { onClose(): void }): ReactNode {
   const { index, setIndex, onKeyDown } = useHighlight(choices, query, pick);
 
   useLayoutEffect(() => {
-    const element = dialog.current;
+    const [element, opener] = [dialog.current, document.activeElement as HTMLElement | null];
     element?.showModal();
-    return () => element?.close();
+    return () => {
+      element?.close();
+      // Chromium gives a text box its focus back without its caret, and typing then goes nowhere.
+      opener?.blur();
+      opener?.focus({ preventScroll: true });
+    };
   }, []);
 
   function pick({ run, staysOpen }: Choice): void {
@@ -72,6 +77,10 @@ export function Palette({ onClose }: { onClose(): void }): ReactNode {
   function onKey(event: KeyboardEvent): void {
     if (event.key === "Enter" && isBehind && !isCommand && !isComposing(event)) setEnteredOn(query);
     else onKeyDown(event);
+    if (event.key !== "Escape" || isComposing(event)) return;
+    // The dialog's own closing is told a moment later, and the next key would fall in between.
+    event.preventDefault();
+    onClose();
   }
 
   return (
