@@ -153,7 +153,7 @@ describe.runIf(hasChromium)("the pages", () => {
       await taskReaches(hub.api, "WEB-1", "done");
       await route.fulfill({ response });
     };
-    await home.route(/status=done/, answerLate, { times: 1 });
+    await home.route(/api\/board/, answerLate, { times: 1 });
     await home.getByRole("link", { name: "Website" }).click();
     await sees(home.getByRole("region", { name: "Done" }), "WEB-1");
     expect(await home.getByRole("region", { name: "Running" }).getByRole("link").count()).toBe(0);
