@@ -32,10 +32,11 @@ describe.runIf(hasChromium)("a newcomer", () => {
       await page.getByRole("link", { name: /WEB-1 completed/ }).click();
       if (engine === "docker") expect(containersOf(dataDir)).toHaveLength(1);
 
+      await page.getByRole("link", { name: "Log", exact: true }).click();
       await sees(page, "Writing index.html");
       await page.getByRole("link", { name: /Changes/ }).click();
       await sees(page, /\+\s+<h1>Bread, baked before dawn/);
-      await page.getByRole("link", { name: "Board" }).click();
+      await page.getByRole("link", { name: "Board", exact: true }).click();
       await sees(page.getByRole("region", { name: "Done" }), "Build the home page");
       await page.getByRole("link", { name: "Files" }).click();
       await page.getByRole("link", { name: /style.css/ }).click();

@@ -21,3 +21,7 @@ export function workForever(model) {
 /** Gives the signed-in owner a lesser role. They stay a member of the projects that they made. */
 export const demote = (hub, role: string) =>
   hub.store.write(({ db }) => db.person.updateMany({ where: { role: "owner" }, data: { role } }));
+
+export const stripOf = (page) => page.getByRole("region", { name: "Where it stands" });
+export const historyOf = (page) => page.getByRole("list", { name: "History" });
+export const tab = (page, name) => page.getByRole("navigation", { name: "Task" }).getByRole("link", { name });

@@ -115,7 +115,7 @@ export function Card({ task, handling }: { task: Task; handling: Handling }): Re
       {asList ? (
         <>
           <span className="z-10 flex empty:hidden">{checkbox}</span>
-          <span className="min-w-14 shrink-0 text-xs text-muted tabular-nums">{key}</span>
+          <span className="min-w-14 shrink-0 text-xs text-muted">{key}</span>
           <div className="flex min-w-0 flex-1 flex-col">
             {link}
             <CardLine task={task} />
@@ -134,7 +134,7 @@ export function Card({ task, handling }: { task: Task; handling: Handling }): Re
         <>
           <div className="order-2 flex flex-col">{link}</div>
           <div className="order-1 flex items-center gap-1.5 text-xs text-muted">
-            <span className="truncate tabular-nums">{parent ? `${parent} › ${key}` : key}</span>
+            <span className="truncate">{parent ? `${parent} › ${key}` : key}</span>
             <PriorityMark priority={task.priority} />
             <span className="z-10 ml-auto flex items-center gap-1">
               {mover}

@@ -15,8 +15,10 @@ import { Refusals } from "./refusals.tsx";
 import { type Column as ColumnData, useLiveCosts } from "./use-board.ts";
 import { useSelection } from "./use-selection.ts";
 
+type Lane = { statuses: [TaskStatus, TaskStatus]; whenStacked: string };
+
 /** Eight statuses share four lanes: what is ahead, under way, held and over. Stacked, what needs a person comes first. */
-const lanes: { statuses: TaskStatus[]; whenStacked: string }[] = [
+const lanes: Lane[] = [
   { statuses: ["todo", "backlog"], whenStacked: "max-md:*:order-3" },
   { statuses: ["running", "review"], whenStacked: "max-md:*:order-2" },
   { statuses: ["blocked", "paused"], whenStacked: "max-md:*:order-1" },
@@ -68,6 +70,12 @@ export function Columns({ columns, query, asList, isFiltered, onShowMore }: Prop
     onAskToMove: setAsked,
   };
 
+  /** The lower status keeps to a heading until it has cards to show. Then the two share the lane by what they need. */
+  function rowsOf([, lower]: Lane["statuses"]): string {
+    const isShut = folded.includes(lower) || columnOf(lower)?.count === 0;
+    return isShut ? "grid-rows-[minmax(0,1fr)_auto]" : "grid-rows-[minmax(0,max-content)_minmax(0,auto)]";
+  }
+
   function draw(status: TaskStatus): ReactNode {
     const column = columnOf(status);
     const isFolded = folded.includes(status);
@@ -109,7 +117,7 @@ export function Columns({ columns, query, asList, isFiltered, onShowMore }: Prop
           : lanes.map((lane) => (
               <div
                 key={lane.statuses[0]}
-                className={`grid-rows-[minmax(0,max-content)_minmax(0,auto)] gap-2 max-md:contents md:grid md:min-w-52 md:flex-1 md:basis-0 max-md:*:shrink-0 ${lane.whenStacked}`}
+                className={`gap-2 max-md:contents md:grid md:min-w-52 md:flex-1 md:basis-0 max-md:*:shrink-0 ${lane.whenStacked} ${rowsOf(lane.statuses)}`}
               >
                 {lane.statuses.map(draw)}
               </div>

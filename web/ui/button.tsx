@@ -1,7 +1,7 @@
 import { LoaderCircle, type LucideIcon } from "lucide-react";
 import type { ComponentProps, ReactNode } from "react";
 
-const looks = {
+export const looks = {
   primary: "bg-accent text-on-accent enabled:hover:opacity-90",
   plain: "border border-edge bg-raised enabled:hover:bg-wash",
   quiet: "text-muted enabled:hover:bg-wash enabled:hover:text-ink",

@@ -31,3 +31,5 @@ export function when(timestamp: string): string {
 /** A handle as a name: "engineer" is "Engineer", and "qa" is "QA". */
 export const nameOf = (handle: string): string =>
   handle.length <= 3 ? handle.toUpperCase() : handle.charAt(0).toUpperCase() + handle.slice(1);
+
+export const shortCommit = (commit: string): string => commit.slice(0, 7);

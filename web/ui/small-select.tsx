@@ -1,5 +1,5 @@
 import { ChevronDown } from "lucide-react";
-import type { ReactNode } from "react";
+import type { KeyboardEvent, ReactNode } from "react";
 
 export type Choice = { value: string; name: string };
 
@@ -15,6 +15,14 @@ type Props = {
   onChange(value: string): void;
 };
 
+/** On a closed select these keys would pick each choice in passing, and here a pick takes effect at once. */
+function openInstead(event: KeyboardEvent<HTMLSelectElement>): void {
+  const { key, currentTarget: select, ctrlKey, metaKey, altKey } = event;
+  if (ctrlKey || metaKey || altKey || !select.showPicker || !/^(Arrow\w+|Page\w+|Home|End|\S)$/.test(key)) return;
+  event.preventDefault();
+  select.showPicker();
+}
+
 /** A select for a toolbar or a list of properties. A value that is not among the choices is shown all the same. */
 export function SmallSelect({ label, value, choices, blank, quiet, disabled, onChange }: Props): ReactNode {
   const isListed = !value || choices.some((choice) => choice.value === value);
@@ -26,6 +34,7 @@ export function SmallSelect({ label, value, choices, blank, quiet, disabled, onC
         value={value}
         disabled={disabled}
         onChange={({ target }) => onChange(target.value)}
+        onKeyDown={openInstead}
         className={`field-sizing-content h-8 max-w-44 min-w-0 appearance-none truncate rounded-lg border pr-7 pl-2 text-sm enabled:cursor-pointer enabled:hover:bg-wash ${look}`}
       >
         {blank && <option value="">{blank}</option>}

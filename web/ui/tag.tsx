@@ -3,7 +3,7 @@ import type { ReactNode } from "react";
 
 export function Tag({ name, onRemove }: { name: string; onRemove?(): void }): ReactNode {
   return (
-    <span className="inline-flex max-w-full items-center rounded-full border px-2 text-xs text-muted">
+    <span className="inline-flex max-w-full items-center rounded-full border border-edge/70 px-2 text-xs text-muted">
       <span className="truncate">{name}</span>
       {onRemove && (
         <button
