@@ -8,10 +8,16 @@ import { CadreError } from "../protocol/errors.ts";
 import type { Conversation, Project } from "../store/generated/client.ts";
 import type { Store, Tx } from "../store/store.ts";
 import { repositoryPath } from "../workspace/agents-file.ts";
+import type { Remotes } from "../workspace/remotes.ts";
 import type { Repositories } from "../workspace/repositories.ts";
 import { announceTrash, beingErased, requireTrashed } from "./trash.ts";
 
-export type EraseContext = ChatContext & { dataDir: string; repositories: Repositories; compactor: Compactor };
+export type EraseContext = ChatContext & {
+  dataDir: string;
+  repositories: Repositories;
+  remotes: Remotes;
+  compactor: Compactor;
+};
 
 /** Small enough that no write holds up a reply. */
 const batch = { conversations: 20, entries: 2000, tasks: 50 };
@@ -24,7 +30,8 @@ const inProject = (projectId: string): { kind: { in: Conversation["kind"][] }; p
 const remove = (path: string): Promise<void> => rm(path, { recursive: true, force: true, maxRetries: 3 });
 
 /**
- * Deletes a project in the Trash for good, all but what the ledgers say of it. Files go before the rows that name them,
+ * Deletes a project in the Trash for good, all but what the ledgers say of it and any repository outside Cadre.
+ * Files go before the rows that name them,
  * and the project's own row last, so one that a crash cut short is still in the Trash, to be deleted again.
  */
 export async function eraseProject(ctx: EraseContext, actor: Actor, key: string): Promise<void> {
@@ -35,6 +42,7 @@ export async function eraseProject(ctx: EraseContext, actor: Actor, key: string)
   await store.write(async (tx) => {
     await requireAtRest(ctx, tx, project);
     await beingErased.set(tx, [...new Set([...(await beingErased.read(tx.db)), projectId])]);
+    await ctx.remotes.forget(tx, projectId);
   });
 
   await eraseUploads(ctx, projectId);

@@ -70,10 +70,11 @@ export const Contents = z.object({
 });
 export type Contents = z.infer<typeof Contents>;
 
-/** Such as "12 tasks, 1 document, 3 chats, 4 agents". */
+/** Such as "12 tasks, 1 document, 3 chats, 4 agents". What there is none of is left out. */
 export const describeContents = (contents: Contents): string =>
   Contents.keyof()
-    .options.map((kind) => `${contents[kind]} ${contents[kind] === 1 ? kind.slice(0, -1) : kind}`)
+    .options.filter((kind) => contents[kind] > 0)
+    .map((kind) => `${contents[kind]} ${contents[kind] === 1 ? kind.slice(0, -1) : kind}`)
     .join(", ");
 
 /** `erasing` says that deleting it for good has begun, so it can no longer be restored. */

@@ -4,6 +4,7 @@ import { describe, expect } from "vitest";
 import { beingErased } from "../../src/flows/trash.ts";
 import { shownIn } from "../bridges/connect.ts";
 import { testIn } from "../bridges/fixtures.ts";
+import { importProject, test as withRemote } from "../repositories/fixtures.ts";
 import { Socket } from "../support/chat.ts";
 import { test } from "../support/fixtures.ts";
 import { callsTool, callsTools, says } from "../support/model/replies.ts";
@@ -60,7 +61,7 @@ describe("the Trash", () => {
     });
     await hub.api.post(`/api/conversations/${room.id}/close`);
     const paths = [
-      ...["", "/agents", "/tasks", "/policy", "/contents", "/documents", "/files/a.txt"].map(
+      ...["", "/agents", "/tasks", "/policy", "/contents", "/documents", "/files/a.txt", "/repository"].map(
         (rest) => `/api/projects/WEB${rest}`,
       ),
       ...["", "/activity", "/diff"].map((rest) => `/api/tasks/WEB-1${rest}`),
@@ -76,6 +77,13 @@ describe("the Trash", () => {
     expect(before.join()).not.toContain("not_found");
     expect(await hub.api.get("/api/projects/WEB/contents")).toEqual({ ...contents, tasks: 2 });
 
+    const lists = ["projects", "tasks", "conversations", "dashboard", "search?q=ship", "search?q=hello"];
+    async function namingIt() {
+      const texts = await Promise.all(lists.map(async (path) => JSON.stringify(await hub.api.get(`/api/${path}`))));
+      return lists.filter((_, index) => texts[index].includes("WEB"));
+    }
+    expect(await namingIt()).toEqual(lists);
+
     const watching = new Socket(member);
     await watching.sendFrame({ type: "ping" });
     await hub.api.delete("/api/projects/WEB");
@@ -83,8 +91,9 @@ describe("the Trash", () => {
     await watching.sendFrame({ type: "subscribe", conversationId: run.conversationId });
     await watching.until(() => watching.of("error")[0]);
     expect((await answers(hub.api)).filter((text) => !text.includes("not_found"))).toEqual([]);
-    for (const path of ["/api/projects", "/api/tasks", "/api/conversations"])
-      expect(JSON.stringify(await hub.api.get(path))).not.toContain("WEB");
+    expect(await namingIt()).toEqual([]);
+    for (const path of ["/api/projects/WEB/archive", "/git/WEB.git/info/refs?service=git-upload-pack"])
+      expect((await hub.api.call("GET", path)).status).toBe(404);
     await expect(chat.send("Still there?")).rejects.toThrow(/404/);
     await expect(createProject(hub.api)).rejects.toThrow(/409.*belongs to a project in the Trash/);
     expect((await member.get("/api/trash")).items).toMatchObject([
@@ -216,7 +225,7 @@ describe("deleting for good", () => {
     const found = [];
     for (const {
       name,
-    } of await read.$queryRaw`SELECT name FROM sqlite_master WHERE type = 'table' AND sql NOT LIKE '%VIRTUAL%'`) {
+    } of await read.$queryRaw`SELECT name FROM sqlite_master WHERE type = 'table' AND sql NOT LIKE '%VIRTUAL%' AND name NOT LIKE 'SearchIndex%'`) {
       const rows = await read.$queryRawUnsafe(`SELECT * FROM "${name}"`);
       const text = rows.flatMap(Object.values).join();
       if (words.some((word) => text.includes(word))) found.push(name);
@@ -235,7 +244,10 @@ describe("deleting for good", () => {
     const { id, agents } = await store.read.project.findUnique({ where: { key: "WEB" }, include: { agents: true } });
     const { costMicros } = await api.get("/api/usage");
     const onDisk = () =>
-      ["repositories", "outputs", "files"].flatMap((folder) => readdirSync(join(dataDir, folder))).sort();
+      ["repositories", "outputs", "files"]
+        .flatMap((folder) => readdirSync(join(dataDir, folder)))
+        .filter((name) => name !== "drafts")
+        .sort();
     expect(onDisk()).toHaveLength(5);
 
     await api.delete("/api/projects/WEB");
@@ -243,6 +255,7 @@ describe("deleting for good", () => {
     store.subscribe((event) => events.push(event));
     await api.delete("/api/trash/WEB");
 
+    expect(await store.read.searchable.count({ where: { sourceId: chat.id } })).toBe(0);
     const left = await tablesNaming(store, [
       id,
       agents[0].id,
@@ -259,6 +272,21 @@ describe("deleting for good", () => {
     await createProject(api);
     await expect(documentOf(api, "Plan")).rejects.toThrow(/404/);
   });
+
+  withRemote(
+    "its token leaves the vault, and the repository that it followed is untouched",
+    async ({ hub: { api, store }, server, site }) => {
+      await importProject(api, { url: site.url, token: server.token });
+      const { id } = await store.read.project.findUnique({ where: { key: "WEB" } });
+      expect(await tablesNaming(store, [id])).toEqual(expect.arrayContaining(["Remote", "Secret"]));
+      await api.delete("/api/projects/WEB");
+      await api.delete("/api/trash/WEB");
+
+      expect(await tablesNaming(store, [id])).toEqual([]);
+      await importProject(api, { url: site.url, token: server.token });
+      expect(await readFile(api, "README.md")).toBe("Hello\n");
+    },
+  );
 
   test("one that was cut short cannot be restored, and can be finished", async ({ hub: { api, store } }) => {
     await createProject(api);
