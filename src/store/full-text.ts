@@ -15,7 +15,7 @@ export type Scope =
 
 export type Match = Pick<Searchable, "sourceId" | "seq">;
 
-const most = { phrases: 12, wordsInPhrase: 32, completions: 24 };
+const most = { phrases: 12, wordsInPhrase: 32, completions: 200 };
 
 const wordPattern = new RegExp(
   `(?=[\\p{L}\\p{N}])(?:[${unspacedScripts}]|(?:(?![${unspacedScripts}])[\\p{L}\\p{N}\\p{M}])+)`,
@@ -35,13 +35,22 @@ export const isPrefix = (word: string): boolean => [...word].length > 1;
 
 export const withoutAccents = (word: string): string => word.normalize("NFD").replace(/[\u0300-\u036f]/g, "");
 
+/** As the tokenizer folds a word: only Latin letters lose their accents. */
+const asIndexed = (word: string): string =>
+  word
+    .toLowerCase()
+    .normalize("NFD")
+    .replace(/(?<=[a-z])[\u0300-\u036f]+/g, "")
+    .normalize("NFC")
+    .replaceAll("ς", "σ");
+
 /**
  * FTS5 reads every use of every word that a prefix stands for before it answers, but whole words only as far as it
  * must. So a prefix is spelt out when it has few endings. One of two or three characters has an index of its own.
  */
 async function completionsOf(db: Db, word: string): Promise<string[] | undefined> {
-  const prefix = withoutAccents(word).toLowerCase();
-  if (!/^[a-z0-9]{4,}$/.test(prefix)) return undefined;
+  const prefix = asIndexed(word);
+  if (!/^[\p{L}\p{N}]{4,}$/u.test(prefix)) return undefined;
   const end = `${prefix}\u{10ffff}`;
   const rows = await db.$queryRaw<{ word: string }[]>`
     WITH RECURSIVE found(word) AS (

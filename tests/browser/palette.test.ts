@@ -46,9 +46,9 @@ describe.runIf(hasChromium)("the command palette", () => {
     await home.getByRole("option", { name: "Show more results" }).click();
     await eventually(() => tasks.count()).toBe(7);
 
-    await home.getByRole("combobox").fill("zebra");
+    await paletteOf(home).getByRole("combobox").fill("zebra");
     await sees(home, "Nothing matches “zebra”.");
-    await home.getByRole("combobox").fill("web-3");
+    await paletteOf(home).getByRole("combobox").fill("web-3");
     await home.keyboard.press("Enter");
     await home.waitForURL(/tasks\/WEB-3$/);
   });

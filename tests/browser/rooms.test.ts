@@ -18,7 +18,8 @@ import {
 } from "./fixtures.ts";
 
 const switcher = (page) => button(dockOf(page), /Switch room/);
-const titles = async (page) => page.getByRole("option").locator(".truncate:first-child").allInnerTexts();
+const titles = async (page) =>
+  page.getByRole("listbox").getByRole("option").locator(".truncate:first-child").allInnerTexts();
 
 describe.runIf(hasChromium)("direct messages and rooms", () => {
   test("a chat card opens an agent's one stream, where it answers from its role and files a task", async ({
@@ -101,7 +102,7 @@ describe.runIf(hasChromium)("direct messages and rooms", () => {
     ]);
     await home.keyboard.type("capt");
     expect(await titles(home)).toEqual(["Captain", "Captain · APP"]);
-    await home.getByRole("combobox").fill("old");
+    await dock.getByRole("combobox").fill("old");
     await home.keyboard.press("Enter");
     await Promise.all([sees(dock, "Kept for good."), sees(dock, "This room is closed.")]);
     expect(await composer(dock).count()).toBe(0);

@@ -59,6 +59,8 @@ test("prefixes, accents and scripts without spaces match, and are marked", async
     ["로그인을 고치기", "로그인", "[로그인]을 고치기"],
     ["ร้านขนมปังที่ดี", "ขนมปัง", "ร้าน[ขนมปัง]ที่ดี"],
     ["Новый дизайн", "НОВЫЙ диз", "[Новый] [диз]айн"],
+    ["Чайник и κόσμος", "чайн ΚΌΣΜ", "[Чайн]ик и [κόσμ]ος"],
+    ["Größenwahn", "größe", "[Größe]nwahn"],
     ["नई किताब", "किताब", "नई [किताब]"],
     ["Mend src/app.ts", "src/app.ts", "Mend [src/app.ts]"],
   ];
@@ -73,7 +75,7 @@ test("a prefix finds its word however many others begin that way", async ({ hub 
   await createProject(hub.api);
   await shelve(hub.api, "Last", { description: "batchz" });
   expect(await onBoard(hub.api, "batch")).toEqual(["WEB-1"]);
-  await shelve(hub.api, "Many", { description: Array.from({ length: 60 }, (_, n) => `batch${n}`).join(" ") });
+  await shelve(hub.api, "Many", { description: Array.from({ length: 300 }, (_, n) => `batch${n}`).join(" ") });
   expect(await onBoard(hub.api, "batch")).toEqual(["WEB-2", "WEB-1"]);
 });
 
