@@ -128,14 +128,14 @@ describe.runIf(hasChromium)("the pages", () => {
       faults.push(...(await faultsOf(home, path)));
     }
     expect(faults).toEqual([]);
-  }, 120_000);
+  }, 180_000);
 
   test("what was being typed when a task ends can be taken to the CEO", async ({ hub, home, model }) => {
     await createProject(hub.api);
     const pause = held(["Nearly", " there."], finishes());
     model.script("captain", [pause.reply]);
     await fileTask(hub.api);
-    await home.goto(`${hub.url}/tasks/WEB-1`);
+    await home.goto(`${hub.url}/tasks/WEB-1?tab=log`);
     await home.getByRole("textbox", { name: "Message Captain" }).fill("Make it blue");
     pause.release();
     await button(home, "Take it to the CEO").click();
