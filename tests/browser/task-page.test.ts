@@ -193,8 +193,9 @@ describe.runIf(hasChromium)("a task's page", () => {
       callsTool("block_task", { reason: "Which colour?" }, { usage: { input: 100_000, output: 9 } }),
     ]);
     await fileTask(hub.api);
+    await taskReaches(hub.api, "WEB-1", "subtasks");
     await taskReaches(hub.api, "WEB-2", "blocked");
-    const { totalCostMicros } = await taskReaches(hub.api, "WEB-1", "subtasks");
+    const { totalCostMicros } = await taskOf(hub);
     await openAt(page, hub, "/tasks/WEB-1");
     await sees(stripOf(page), "It waits for 1 subtask");
     await sees(page, `$${(totalCostMicros / 1e6).toFixed(2)} with its subtasks`);

@@ -41,13 +41,13 @@ function TaskView({ task }: { task: TaskDetail }): ReactNode {
   return (
     <div className="relative flex h-full flex-col overflow-y-auto">
       <div className={`flex flex-col gap-3 pt-4 ${pageWidth}`}>
-        <div className="flex flex-wrap items-start gap-x-4 gap-y-1">
+        <div className="flex flex-wrap items-start gap-x-4 gap-y-2">
           <div className="min-w-0 flex-1 basis-80 pt-1">
             <TextEdit task={task} field="title">
               <h1 className="text-lg font-semibold tracking-tight wrap-anywhere">{title}</h1>
             </TextEdit>
           </div>
-          <div className="-ml-3 flex max-w-full flex-wrap items-center gap-1 empty:hidden">
+          <div className="flex max-w-full flex-wrap items-center gap-1 empty:hidden">
             <AskAboutTask taskKey={key} title={title} />
             <ActionButtons task={task} among={["shelve", "cancel", "stop", "revert"]} />
           </div>
