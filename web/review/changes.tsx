@@ -28,7 +28,9 @@ function useLineComments(key: string): Activity[] {
 export function Changes({ task }: { task: TaskDetail }): ReactNode {
   const { key, status, submitted, commit } = task;
   const canChange = useCanChange();
-  const upForReview = (awaitsVerdict(task) && submitted) || undefined;
+  // For a moment after the reader's own verdict, the page still holds the task as it was before.
+  const [judgedAt, setJudgedAt] = useState("");
+  const upForReview = (awaitsVerdict(task) && task.updatedAt >= judgedAt && submitted) || undefined;
   const [reading, setReading] = useState(upForReview);
   if (!reading && upForReview) setReading(upForReview);
   if (reading && hasEnded(task) && !upForReview) setReading(undefined);
@@ -42,7 +44,10 @@ export function Changes({ task }: { task: TaskDetail }): ReactNode {
     placeholderData: (previous) => (reading ? undefined : previous),
   });
   const comments = useLineComments(key);
-  const review = useReview(key, () => setReading(undefined));
+  const review = useReview(key, ({ updatedAt }) => {
+    setJudgedAt(updatedAt);
+    setReading(undefined);
+  });
 
   return (
     <div className="flex min-h-full flex-col">

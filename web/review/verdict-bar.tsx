@@ -9,20 +9,19 @@ import { Button } from "../ui/button.tsx";
 import { shortCommit } from "../ui/format.ts";
 import { useStored, writeStored } from "../ui/use-stored.ts";
 
-type Review = UseMutationResult<void, Error, NewReview>;
+type Review = UseMutationResult<Task, Error, NewReview>;
 
 const draftIdOf = (key: string): string => `verdict:${key}`;
 
-/** It stays pending until the page shows what became of the task. */
-export function useReview(key: string, onGiven: () => void): Review {
+/** `onGiven` gets the task as the verdict left it. */
+export function useReview(key: string, onGiven: (task: Task) => void): Review {
   return useMutation({
-    mutationFn: (review) => api("POST", `/tasks/${key}/review`, review),
-    async onSettled(_, error) {
-      await refresh("task");
-      if (error) return;
+    mutationFn: (review) => api<Task>("POST", `/tasks/${key}/review`, review),
+    onSuccess(task) {
       writeStored(draftIdOf(key), "");
-      onGiven();
+      onGiven(task);
     },
+    onSettled: () => void refresh("task"),
   });
 }
 
