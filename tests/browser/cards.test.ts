@@ -51,6 +51,7 @@ describe.runIf(hasChromium)("cards", () => {
     model.script("qa", [callsTool("ask_user", { questions: [questions[0]] }), says("Red, then.")]);
     await (await hub.openChat((await streamWith(hub.api, "qa")).id)).ask("Check it");
     await home.getByRole("link", { name: "1 needs you" }).click();
+    await home.getByRole("region", { name: "Needs you" }).getByRole("heading").getByRole("link").click();
     await sees(dockOf(home), "Which colour?");
 
     await hub.store.write(({ db }) => db.card.updateMany({ data: { expiresAt: new Date() } }));
