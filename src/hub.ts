@@ -10,6 +10,7 @@ import { watchCards } from "./chat/card-clock.ts";
 import { Live } from "./chat/live.ts";
 import { GitHub } from "./connections/github.ts";
 import { Bridges } from "./delivery/bridges.ts";
+import { tellOwnerOfBudgets } from "./delivery/budget-alerts.ts";
 import { pushWhatNeedsPeople } from "./delivery/push.ts";
 import { Files } from "./files/files.ts";
 import { Imports } from "./flows/import-project.ts";
@@ -145,7 +146,7 @@ export async function startHub(
       await stopped;
     });
     stops.push(watchCards(store, log));
-    stops.push(() => bridges.close());
+    stops.push(tellOwnerOfBudgets(parts), () => bridges.close());
     await bridges.start();
     ready = true;
 

@@ -85,6 +85,7 @@ export class Turn {
       agentId: ref.agentId,
       requestId: ref.requestId,
       conversationId: conversation.id,
+      turnId: ref.id,
     };
     this.wasRestarted = ref.tries > 0;
     this.toolset = ctx.toolsets[this.seat];

@@ -1,7 +1,7 @@
 import { requireAdmin } from "../access/rights.ts";
 import { requireConversation } from "../chat/conversations.ts";
-import { monthOf } from "../meter/calendar.ts";
-import { toMicros } from "../meter/pricing.ts";
+import { scopedBudgets, writeLimits } from "../meter/budget.ts";
+import { monthOf, today } from "../meter/calendar.ts";
 import { headquartersKey, requireProject } from "../org/directory.ts";
 import type { Actor } from "../protocol/access.ts";
 import type { Channel, ChannelChange } from "../protocol/apps.ts";
@@ -22,21 +22,22 @@ export async function listChannels(store: Store, actor: Actor, id?: string): Pro
   };
   const rows = await db.channel.findMany({ where: { id }, orderBy: { id: "desc" }, take: mostListed, include });
   const ids = rows.map((row) => row.id);
-  const where = { scope: { in: ids.map((one) => `actor:${one}`) }, day: { gt: monthOf(new Date()) } };
+  const where = { scope: { in: ids.map((one) => `actor:${one}`) }, day: { gt: monthOf(await today(store)) } };
   const totals = await db.dailyTotal.groupBy({ by: ["scope"], where, _sum: { costMicros: true } });
+  const { byScope } = await scopedBudgets(store);
   const topics = await db.place.findMany({
     where: { actorId: { in: ids }, topicId: { not: "" } },
     distinct: ["actorId", "topicId"],
   });
 
-  return rows.map(({ id, app, chatId, status, actor: { name, monthlyMicros, approvals, memberships }, bindings }) => ({
+  return rows.map(({ id, app, chatId, status, actor: { name, approvals, memberships }, bindings }) => ({
     id,
     app,
     chatId,
     status,
     title: name,
     projects: memberships.map(({ project }) => project.key),
-    monthlyUsd: Number(monthlyMicros) / 1e6,
+    monthlyUsd: byScope.get(`actor:${id}`)?.monthlyUsd ?? 0,
     spentMicros: Number(totals.find(({ scope }) => scope === `actor:${id}`)?._sum.costMicros ?? 0),
     approvals: approvals ?? "auto",
     topics: [{ topicId: "", title: name }, ...topics.filter(({ actorId }) => actorId === id)].map(
@@ -82,10 +83,8 @@ export async function changeChannel(store: Store, actor: Actor, id: string, chan
     if (!channel) throw new CadreError("not_found", "There is no such channel.");
     if (status === "refused") await endAccess(tx, channel, status);
     else if (status) await tx.db.channel.updateMany({ where: { id }, data: { status } });
-    await tx.db.person.update({
-      where: { id },
-      data: { approvals, monthlyMicros: monthlyUsd === undefined ? undefined : toMicros(monthlyUsd) },
-    });
+    await tx.db.person.update({ where: { id }, data: { approvals } });
+    if (monthlyUsd !== undefined) await writeLimits(tx, `actor:${id}`, { monthlyUsd });
     if (projects)
       await keepOnly(
         tx,
@@ -98,7 +97,6 @@ export async function changeChannel(store: Store, actor: Actor, id: string, chan
       await linkProject(tx, id, room.projectId);
     }
     announceChannels(tx);
-    tx.emit({ type: "changed", resource: "budget", id });
   });
   return (await listChannels(store, actor, id))[0] as Channel;
 }

@@ -1,6 +1,6 @@
 import { personBehind } from "../access/identities.ts";
 import { isContributor } from "../access/rights.ts";
-import { toMicros } from "../meter/pricing.ts";
+import { writeLimits } from "../meter/budget.ts";
 import type { App, Sender } from "../protocol/bridge.ts";
 import { maskKeys } from "../protocol/keys.ts";
 import { limits } from "../protocol/limits.ts";
@@ -41,7 +41,8 @@ export async function meetChannel(
   // Catching up goes back to `createdAt` at most, and must not find what was said while the bot was out.
   const createdAt = known?.status === "left" ? new Date() : undefined;
   if (known) return tx.db.channel.update({ where: { id: known.id }, data: { status, createdAt } });
-  const actor = { id: newId(), name, role: "channel" as const, monthlyMicros: toMicros(limits.channel.monthlyUsd) };
+  const actor = { id: newId(), name, role: "channel" as const };
+  await writeLimits(tx, `actor:${actor.id}`, { monthlyUsd: limits.channel.monthlyUsd });
   return tx.db.channel.create({ data: { ...key, status, actor: { create: actor } } });
 }
 

@@ -57,7 +57,7 @@ async function status({ line: { store }, actor }: Arrival): Promise<string> {
     );
   const [running, waiting] = [await tasksIn("running"), await tasksIn("blocked", "paused")];
   const spent = async (): Promise<string> =>
-    `Spent this month: ${formatDollars((await spendThisMonth(store.read)).costMicros)} of $${(await orgBudget.get(store)).monthlyUsd}.`;
+    `Spent this month: ${formatDollars((await spendThisMonth(store)).costMicros)} of $${(await orgBudget.get(store)).monthlyUsd}.`;
   return paragraphs(
     waiting.length > 0 ? `**Needs you**\n${taskLines(waiting)}` : "Nothing needs you.",
     running.length > 0 ? `**Running**\n${taskLines(running)}` : "Nothing is running.",

@@ -1,4 +1,4 @@
-import { channelBudgetSpent } from "../meter/budget.ts";
+import { channelsOwn } from "../meter/wording.ts";
 import type { Entry, Notice, Receipt } from "../protocol/chat.ts";
 import type { Conversation } from "../store/generated/client.ts";
 import type { Db } from "../store/store.ts";
@@ -66,6 +66,7 @@ function noticeLetters(text: string, { level, code, taskKey, projectKey }: Notic
     (taskKey && `${taskKey} is paused.`) ||
     (level === "error" && "That could not be answered.") ||
     (level === "hint" && code === "unreadable" && "The model is answering without the images.");
-  const shown = inChannel && instead && !text.includes(channelBudgetSpent) ? `${instead} ${seeWhy}` : text;
+  const shown =
+    inChannel && instead && !(code === "budget_spent" && text.includes(channelsOwn)) ? `${instead} ${seeWhy}` : text;
   return [{ text: literal(shown), taskKey, offers: projectKey ? [linkOffer(projectKey)] : [] }];
 }

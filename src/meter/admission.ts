@@ -1,33 +1,39 @@
 import { costOf, type Rates, uncached } from "./pricing.ts";
 
-/** One budget as it stands, in micro-dollars. `held` is reserved by calls in flight. */
-export type Standing = { budget: "org" | "request" | "channel"; limit: number; spent: number; held: number };
+/** One limit as it stands, in micro-dollars or tokens. `held` is reserved by calls in flight. */
+export type Standing = { unit: "usd" | "tokens"; limit: number; spent: number; held: number };
 
-export type Admission =
-  | { verdict: "go"; outputTokens: number; micros: number }
-  | { verdict: "wait" }
-  | { verdict: "refuse"; standing: Standing };
+export type Admission<S> =
+  { verdict: "go"; outputTokens: number; micros: number } | { verdict: "wait" } | { verdict: "refuse"; standing: S };
 
 /** With less room for output than this, a call is more likely cut off than useful. */
 const usefulOutputTokens = 1000;
 
+/** Rates at which a call's "cost" is its count of tokens. */
+const oneEach: Rates = { input: 1e6, cacheRead: 1e6, cacheWrite: 1e6, output: 1e6 };
+
 /** Decides whether a call's worst case fits every budget: as asked, after those in flight, with less output, or not at all. */
-export function admit(
+export function admit<S extends Standing>(
   call: { inputTokens: number; outputTokens: number },
   rates: Rates,
-  standings: Standing[],
-): Admission {
-  const costWith = (outputTokens: number): number => costOf(uncached(call.inputTokens, outputTokens), rates);
+  standings: S[],
+): Admission<S> {
+  const ratesOf = ({ unit }: Standing): Rates => (unit === "usd" ? rates : oneEach);
+  const need = (standing: Standing, output: number): number =>
+    costOf(uncached(call.inputTokens, output), ratesOf(standing));
   const left = ({ limit, spent }: Standing): number => Math.max(0, limit - spent);
 
-  const least = costWith(Math.min(call.outputTokens, usefulOutputTokens));
-  const exhausted = standings.find((standing) => least > left(standing));
+  const least = Math.min(call.outputTokens, usefulOutputTokens);
+  const exhausted = standings.find((standing) => need(standing, least) > left(standing));
   if (exhausted) return { verdict: "refuse", standing: exhausted };
 
-  const room = Math.min(...standings.map(left));
-  const affordable =
-    costWith(call.outputTokens) <= room ? call.outputTokens : Math.floor(((room - costWith(0)) * 1e6) / rates.output);
-  const micros = costWith(affordable);
-  const crowded = micros > 0 && standings.some((standing) => micros > left(standing) - standing.held);
-  return crowded ? { verdict: "wait" } : { verdict: "go", outputTokens: affordable, micros };
+  const affordable = (standing: Standing): number =>
+    need(standing, call.outputTokens) <= left(standing)
+      ? call.outputTokens
+      : Math.floor(((left(standing) - need(standing, 0)) * 1e6) / ratesOf(standing).output);
+  const outputTokens = Math.min(call.outputTokens, ...standings.map(affordable));
+  const isCrowded = (standing: Standing): boolean =>
+    need(standing, outputTokens) > Math.max(0, left(standing) - standing.held);
+  if (standings.some(isCrowded)) return { verdict: "wait" };
+  return { verdict: "go", outputTokens, micros: costOf(uncached(call.inputTokens, outputTokens), rates) };
 }

@@ -1,70 +1,77 @@
 import { requireAdmin } from "../access/rights.ts";
+import { requireProject } from "../org/directory.ts";
 import type { Actor } from "../protocol/access.ts";
 import { CadreError } from "../protocol/errors.ts";
 import { limits } from "../protocol/limits.ts";
-import type { Budget } from "../protocol/meter.ts";
+import type { Budget, BudgetChange, Limits, LimitsChange } from "../protocol/meter.ts";
+import { cachedUntilChange } from "../store/cache.ts";
 import { definePreference } from "../store/preferences.ts";
-import type { Db, Store } from "../store/store.ts";
-import type { Standing } from "./admission.ts";
-import { monthOf } from "./calendar.ts";
-import { formatDollars, toMicros } from "./pricing.ts";
+import type { Store, Tx } from "../store/store.ts";
 
 export const orgBudget = definePreference<Budget>("budget", "budget", limits.spend);
 
-export function setBudget(store: Store, actor: Actor, change: Partial<Budget>): Promise<Budget> {
+export const orgPaused = definePreference("paused", "budget", false);
+
+export const pausedNote = "The whole org is paused. An admin can let it go on in Settings → Budget.";
+
+export async function requireUnpaused(store: Store): Promise<void> {
+  if (await orgPaused.get(store)) throw new CadreError("org_paused", pausedNote);
+}
+
+/** Every other budget, by its scope: `project:ID`, `agent:ID`, or `actor:ID` for a channel. */
+export const scopedBudgets = cachedUntilChange("budget", async (db) => {
+  const rows = await db.budget.findMany();
+  return {
+    byScope: new Map<string, Limits>(rows.map(({ scope, limits }) => [scope, JSON.parse(limits)])),
+    hasChannels: rows.some(({ scope }) => scope.startsWith("actor:")),
+  };
+});
+
+function changed<T extends Limits>(before: T, change: LimitsChange): T {
+  return Object.fromEntries(Object.entries({ ...before, ...change }).filter(([, value]) => value !== null)) as T;
+}
+
+export function setBudget(store: Store, actor: Actor, change: BudgetChange): Promise<Budget> {
   requireAdmin(actor, "change the budget");
   return store.write(async (tx) => {
-    const budget = { ...(await orgBudget.read(tx.db)), ...change };
+    const budget = changed(await orgBudget.read(tx.db), change);
     await orgBudget.set(tx, budget);
     return budget;
   });
 }
 
-type Sums = Record<
-  "orgSpent" | "orgHeld" | "requestSpent" | "requestHeld" | "actorLimit" | "actorSpent" | "actorHeld",
-  bigint | null
->;
-
-/** Every budget that applies to a request's next call. One statement, since each reply waits for it. */
-export async function standingsOf(db: Db, budget: Budget, requestId: string): Promise<Standing[]> {
-  const month = monthOf(new Date());
-  const [sums] = await db.$queryRaw<[Sums]>`SELECT
-    (SELECT SUM("costMicros") FROM "DailyTotal" WHERE "scope" = 'org' AND "day" > ${month}) AS "orgSpent",
-    (SELECT SUM("micros") FROM "Reservation") AS "orgHeld",
-    r."spentMicros" AS "requestSpent",
-    (SELECT SUM("micros") FROM "Reservation" WHERE "requestId" = r."id") AS "requestHeld",
-    p."monthlyMicros" AS "actorLimit",
-    (SELECT SUM("costMicros") FROM "DailyTotal" WHERE "scope" = 'actor:' || p."id" AND "day" > ${month}) AS "actorSpent",
-    (SELECT SUM(h."micros") FROM "Reservation" h CROSS JOIN "Request" q WHERE q."id" = h."requestId" AND q."actorId" = p."id") AS "actorHeld"
-    FROM (SELECT 1) AS "one" LEFT JOIN "Request" r ON r."id" = ${requestId}
-    LEFT JOIN "Person" p ON p."id" = r."actorId" AND p."monthlyMicros" IS NOT NULL`;
-  const own = {
-    budget: "channel" as const,
-    limit: Number(sums.actorLimit),
-    spent: Number(sums.actorSpent),
-    held: Number(sums.actorHeld),
-  };
-  return [
-    ...(sums.actorLimit === null ? [] : [own]),
-    { budget: "org", limit: toMicros(budget.monthlyUsd), spent: Number(sums.orgSpent), held: Number(sums.orgHeld) },
-    {
-      budget: "request",
-      limit: toMicros(budget.perRequestUsd),
-      spent: Number(sums.requestSpent),
-      held: Number(sums.requestHeld),
-    },
-  ];
+/** For callers that have checked the actor's rights. */
+export async function writeLimits(tx: Tx, scope: string, change: LimitsChange): Promise<Limits> {
+  const before = await tx.db.budget.findUnique({ where: { scope } });
+  const after = changed<Limits>(JSON.parse(before?.limits ?? "{}"), change);
+  await tx.db.budget.deleteMany({ where: { scope } });
+  if (Object.keys(after).length > 0) await tx.db.budget.createMany({ data: { scope, limits: JSON.stringify(after) } });
+  tx.emit({ type: "changed", resource: "budget", id: "org" });
+  return after;
 }
 
-/** How the one refusal begins that everyone in a channel may read. */
-export const channelBudgetSpent = "This channel's monthly budget has no room for another model call";
+export type BudgetOwner = { key: string; handle?: string } | { channelId: string };
 
-export function budgetSpent({ budget, limit, spent }: Standing): CadreError {
-  const figures = `${formatDollars(spent)} of ${formatDollars(limit)} is spent`;
-  const messages = {
-    org: `The monthly budget has no room for another model call: ${figures}. Raise it in Settings → Budget, then send again to carry on.`,
-    request: `The budget for one request has no room for another model call: ${figures}. Send again to carry on, or raise it in Settings → Budget.`,
-    channel: `${channelBudgetSpent}: ${figures}. An admin can raise it in Settings → Chat.`,
-  };
-  return new CadreError("budget_spent", messages[budget]);
+async function scopeOf(store: Store, actor: Actor, owner: BudgetOwner): Promise<string> {
+  if ("channelId" in owner) {
+    requireAdmin(actor, "see a channel's budget");
+    if (await store.read.channel.findUnique({ where: { id: owner.channelId } })) return `actor:${owner.channelId}`;
+    throw new CadreError("not_found", "There is no such channel.");
+  }
+  const { id, key, agents } = await requireProject(store, actor, owner.key);
+  if (owner.handle === undefined) return `project:${id}`;
+  const agent = agents.find(({ handle }) => handle === owner.handle);
+  if (!agent) throw new CadreError("not_found", `${key} has no @${owner.handle}.`);
+  return `agent:${agent.id}`;
+}
+
+export async function getLimits(store: Store, actor: Actor, owner: BudgetOwner): Promise<Limits> {
+  const scope = await scopeOf(store, actor, owner);
+  return (await scopedBudgets(store)).byScope.get(scope) ?? {};
+}
+
+export async function setLimits(store: Store, actor: Actor, owner: BudgetOwner, change: LimitsChange): Promise<Limits> {
+  requireAdmin(actor, "change a budget");
+  const scope = await scopeOf(store, actor, owner);
+  return store.write((tx) => writeLimits(tx, scope, change));
 }

@@ -7,7 +7,7 @@ import type { Hours } from "../protocol/meter.ts";
 import { cachedUntilChange } from "../store/cache.ts";
 import { definePreference } from "../store/preferences.ts";
 import type { Store } from "../store/store.ts";
-import { monthOf } from "./calendar.ts";
+import { dayIn, monthOf, orgTimeZone, today } from "./calendar.ts";
 
 /** A crash loses at most this much of a sandbox's time. */
 const tickMs = 2000;
@@ -22,10 +22,11 @@ export async function setHours(store: Store, actor: Actor, hours: Hours): Promis
   return hours;
 }
 
-const recordedThisMonth = cachedUntilChange("hours", async (db) => {
-  const month = monthOf(new Date());
-  const { _sum } = await db.sandboxTime.aggregate({ where: { month }, _sum: { millis: true } });
-  return { month, millis: Number(_sum.millis) };
+/** Milliseconds, by month: this one, and those on either side, which it may be in another time zone or a moment later. */
+const recorded = cachedUntilChange("hours", async (db) => {
+  const month = { gte: monthOf(dayIn("UTC", Date.now() - 86_400_000)) };
+  const groups = await db.sandboxTime.groupBy({ by: ["month"], where: { month }, _sum: { millis: true } });
+  return new Map(groups.map(({ month, _sum }) => [month, Number(_sum.millis)]));
 });
 
 type Life = { sandboxId: string; projectId: string; engine: string; countedTo: number };
@@ -57,8 +58,8 @@ export class HoursLedger {
   async secondsThisMonth(): Promise<number> {
     await this.#recording;
     const live = [...this.#lives].reduce((sum, life) => sum + uncounted(life), 0);
-    const { month, millis } = await recordedThisMonth(this.#store);
-    return Math.round((month === monthOf(new Date()) ? millis : 0) + live) / 1000;
+    const millis = (await recorded(this.#store)).get(monthOf(await today(this.#store))) ?? 0;
+    return Math.round(millis + live) / 1000;
   }
 
   async requireAllowance(): Promise<void> {
@@ -66,22 +67,24 @@ export class HoursLedger {
     if ((await this.secondsThisMonth()) < monthlyHours * 3600) return;
     throw new CadreError(
       "hours_spent",
-      `This month's allowance of ${monthlyHours} container hours is spent. Raise it in Settings → Budget to carry on.`,
+      `This month's allowance of ${monthlyHours} container hours is spent. Raise it in Settings → Hours to carry on.`,
     );
   }
 
   #record(life: Life): Promise<void> {
     const { sandboxId, projectId, engine } = life;
     const millis = Math.round(uncounted(life));
-    const month = monthOf(new Date());
+    const endedAt = Date.now();
     life.countedTo = performance.now();
     this.#recording = this.#store
       .write(async (tx) => {
-        await tx.db.sandboxTime.upsert({
-          where: { month_sandboxId: { month, sandboxId } },
-          create: { month, sandboxId, projectId, engine, millis },
-          update: { millis: { increment: millis } },
-        });
+        for (const [month, part] of splitByMonth(await orgTimeZone.get(this.#store), endedAt - millis, endedAt)) {
+          await tx.db.sandboxTime.upsert({
+            where: { month_sandboxId: { month, sandboxId } },
+            create: { month, sandboxId, projectId, engine, millis: part },
+            update: { millis: { increment: part } },
+          });
+        }
         tx.emit({ type: "changed", resource: "hours", id: "org" });
       })
       .catch((err) => this.#log.error({ err }, "could not record a sandbox's time"));
@@ -89,5 +92,19 @@ export class HoursLedger {
   }
 }
 
-/** A gap of many ticks means that the machine slept, and the sandbox with it. */
-const uncounted = ({ countedTo }: Life): number => Math.min(performance.now() - countedTo, 15 * tickMs);
+/** Every time zone's midnight falls on a quarter of an hour, and a tick is far shorter than that. */
+function splitByMonth(timeZone: string, from: number, to: number): [month: string, millis: number][] {
+  const [first, last] = [monthOf(dayIn(timeZone, from)), monthOf(dayIn(timeZone, to))];
+  if (first === last) return [[last, to - from]];
+  const sinceMidnight = to % 900_000;
+  return [
+    [first, to - from - sinceMidnight],
+    [last, sinceMidnight],
+  ];
+}
+
+/** A gap of many ticks means that the machine slept, and the sandbox with it. A shorter one, that the hub was busy. */
+function uncounted({ countedTo }: Life): number {
+  const gapMs = performance.now() - countedTo;
+  return gapMs > 15 * tickMs ? tickMs : gapMs;
+}

@@ -1,12 +1,14 @@
-import type { Tokens } from "../protocol/meter.ts";
+import type { Spend, Tokens, TurnCost } from "../protocol/meter.ts";
 import type { Reservation } from "../store/generated/client.ts";
 import { insert } from "../store/insert.ts";
-import type { Db, Tx } from "../store/store.ts";
-import { dayOf, monthOf } from "./calendar.ts";
+import type { Db, Store, Tx } from "../store/store.ts";
+import { monthOf, today } from "./calendar.ts";
 import { costOf, type Rates, uncached } from "./pricing.ts";
 
 /** What a model call is charged to. */
-export type Scopes = Pick<Reservation, "projectId" | "agentId" | "requestId" | "conversationId">;
+export type Scopes = Pick<Reservation, "projectId" | "agentId" | "requestId" | "conversationId"> & {
+  turnId?: string | null;
+};
 
 type Bill = Scopes & {
   id: string;
@@ -16,12 +18,13 @@ type Bill = Scopes & {
   tokens: Tokens;
   rates: Rates;
   estimated: boolean;
+  day: string;
 };
 
-/** Adds a ledger row, with its rates frozen, and the totals that budgets and charts read. */
+/** Adds a ledger row, with its rates and its day frozen, and the totals that budgets and charts read. */
 export async function recordCharge(tx: Tx, { unit, tokens, rates, ...row }: Bill): Promise<void> {
   const cost = costOf(tokens, rates);
-  const createdAt = new Date();
+  const { projectId, agentId, requestId, conversationId, model, day } = row;
   const { input, cacheRead, cacheWrite, output } = unit ? uncached(0, 0) : tokens;
   await insert(tx.db, "Charge", {
     ...row,
@@ -29,15 +32,20 @@ export async function recordCharge(tx: Tx, { unit, tokens, rates, ...row }: Bill
     unit: unit ?? "tokens",
     rates: JSON.stringify(rates),
     costMicros: cost,
-    createdAt,
+    createdAt: new Date(),
   });
-  await tx.db.$executeRaw`UPDATE "Request" SET "spentMicros" = "spentMicros" + ${cost} WHERE "id" = ${row.requestId}`;
   await tx.db.$executeRaw`
-    WITH "scopes" ("scope") AS (VALUES ('org'), (${`project:${row.projectId}`}), (${`agent:${row.agentId}`})
-      UNION ALL SELECT 'actor:' || p."id" FROM "Request" r JOIN "Person" p ON p."id" = r."actorId"
-      WHERE r."id" = ${row.requestId} AND p."monthlyMicros" IS NOT NULL)
-    INSERT INTO "DailyTotal" ("scope", "day", "costMicros", "estimatedMicros", "input", "cacheRead", "cacheWrite", "output")
-    SELECT "scope", ${dayOf(createdAt)}, ${cost}, ${row.estimated ? cost : 0}, ${input}, ${cacheRead}, ${cacheWrite}, ${output}
+    UPDATE "Request" SET "spentMicros" = "spentMicros" + ${cost},
+      "spentTokens" = "spentTokens" + ${input + cacheRead + cacheWrite + output} WHERE "id" = ${requestId}`;
+  await tx.db.$executeRaw`
+    WITH "scopes" ("kind", "name", "projectId") AS (
+      VALUES ('org', '', NULL), ('project', ${`:${projectId}`}, ${projectId}), ('agent', ${`:${agentId}`}, ${projectId}),
+        ('model', ${`:${projectId}:${model}`}, ${projectId})
+      UNION ALL SELECT 'actor', ':' || "actorId", NULL FROM "Request" WHERE "id" = ${requestId}
+      UNION ALL SELECT 'task', ':' || "taskId", ${projectId} FROM "Run" WHERE "conversationId" = ${conversationId})
+    INSERT INTO "DailyTotal"
+      ("scope", "kind", "projectId", "day", "costMicros", "estimatedMicros", "input", "cacheRead", "cacheWrite", "output")
+    SELECT "kind" || "name", "kind", "projectId", ${day}, ${cost}, ${row.estimated ? cost : 0}, ${input}, ${cacheRead}, ${cacheWrite}, ${output}
     FROM "scopes" WHERE true
     ON CONFLICT ("scope", "day") DO UPDATE SET
       "costMicros" = "DailyTotal"."costMicros" + excluded."costMicros",
@@ -49,21 +57,31 @@ export async function recordCharge(tx: Tx, { unit, tokens, rates, ...row }: Bill
   tx.emit({ type: "changed", resource: "usage", id: "org" });
 }
 
-export async function spendThisMonth(db: Db): Promise<{ costMicros: number; estimatedMicros: number; tokens: Tokens }> {
-  const { _sum: sum } = await db.dailyTotal.aggregate({
-    where: { scope: "org", day: { gt: monthOf(new Date()) } },
-    _sum: { costMicros: true, estimatedMicros: true, input: true, cacheRead: true, cacheWrite: true, output: true },
-  });
+export const allSums = {
+  costMicros: true,
+  estimatedMicros: true,
+  input: true,
+  cacheRead: true,
+  cacheWrite: true,
+  output: true,
+} as const;
+
+export type Sums = Partial<Record<keyof typeof allSums, bigint | number | null>>;
+
+/** Adds the rows up. With `less`, takes those away. */
+export function toSpend(rows: Sums[], less: Sums[] = []): Spend {
+  const add = (some: Sums[], field: keyof Sums): number => some.reduce((sum, row) => sum + Number(row[field] ?? 0), 0);
+  const of = (field: keyof Sums): number => add(rows, field) - add(less, field);
   return {
-    costMicros: Number(sum.costMicros),
-    estimatedMicros: Number(sum.estimatedMicros),
-    tokens: {
-      input: Number(sum.input),
-      cacheRead: Number(sum.cacheRead),
-      cacheWrite: Number(sum.cacheWrite),
-      output: Number(sum.output),
-    },
+    costMicros: of("costMicros"),
+    estimatedMicros: of("estimatedMicros"),
+    tokens: { input: of("input"), cacheRead: of("cacheRead"), cacheWrite: of("cacheWrite"), output: of("output") },
   };
+}
+
+export async function spendThisMonth(store: Store): Promise<Spend> {
+  const where = { scope: "org", day: { gt: monthOf(await today(store)) } };
+  return toSpend([(await store.read.dailyTotal.aggregate({ where, _sum: allSums }))._sum]);
 }
 
 export async function costByConversation(db: Db, conversationIds: string[]): Promise<Map<string, number>> {
@@ -74,4 +92,23 @@ export async function costByConversation(db: Db, conversationIds: string[]): Pro
     _sum: { costMicros: true },
   });
   return new Map(groups.map(({ conversationId, _sum }) => [conversationId, Number(_sum.costMicros)]));
+}
+
+/** Failed tries and compaction count too, towards the turn that caused them. */
+export async function costOfTurns(db: Db, conversationId: string, turnIds: string[]): Promise<TurnCost[]> {
+  const groups = await db.charge.groupBy({
+    by: ["turnId", "estimated", "unit"],
+    where: { conversationId, turnId: { in: turnIds } },
+    _sum: { costMicros: true, input: true, cacheRead: true, cacheWrite: true, output: true },
+  });
+  return [...new Set(groups.map(({ turnId }) => turnId as string))].map((turnId) => {
+    const sums = groups
+      .filter((group) => group.turnId === turnId)
+      .map(({ estimated, unit, _sum }) => ({
+        ...(unit === "tokens" && _sum),
+        costMicros: _sum.costMicros,
+        estimatedMicros: estimated ? _sum.costMicros : 0,
+      }));
+    return { turnId, ...toSpend(sums) };
+  });
 }

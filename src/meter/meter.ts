@@ -5,9 +5,13 @@ import { newId } from "../store/ids.ts";
 import { insert } from "../store/insert.ts";
 import type { Store, Tx } from "../store/store.ts";
 import { admit } from "./admission.ts";
-import { budgetSpent, orgBudget, standingsOf } from "./budget.ts";
+import { isNear, raiseAlert } from "./alerts.ts";
+import { orgBudget, requireUnpaused, scopedBudgets } from "./budget.ts";
+import { today } from "./calendar.ts";
 import { recordCharge, type Scopes } from "./ledger.ts";
 import { ratesFor, uncached, worstRatesFor } from "./pricing.ts";
+import { type Ceiling, ceilingsOf, measure, requestCeilings } from "./standings.ts";
+import { budgetSpent } from "./wording.ts";
 
 export type PlannedCall = {
   model: string;
@@ -37,6 +41,8 @@ export class Meter {
   readonly #room = new EventEmitter().setMaxListeners(0);
   /** Settlements that could not be written, as on a full disk. No call is made until they are. */
   readonly #owed = new Set<Settlement>();
+  /** Scopes that calls have been seen to bring within reach of a warning. Settling spends no time on the others. */
+  readonly #watched = new Set<string>();
   #changes = 0;
 
   constructor(store: Store) {
@@ -60,6 +66,7 @@ export class Meter {
 
   /** Nobody knows what the calls in flight at a crash used, so each is charged its whole reservation. */
   async chargeAbandoned(): Promise<void> {
+    const day = await today(this.#store);
     await this.#store.write(async (tx) => {
       for (const { micros, inputTokens, outputTokens, rates, ...row } of await tx.db.reservation.findMany()) {
         await recordCharge(tx, {
@@ -67,20 +74,47 @@ export class Meter {
           tokens: uncached(inputTokens, outputTokens),
           rates: JSON.parse(rates),
           estimated: true,
+          day,
         });
       }
       await tx.db.reservation.deleteMany();
     });
   }
 
+  /** The narrowest first, since a refusal names the first that has no room. */
+  async #ceilingsOver({ scopes, unit }: PlannedCall): Promise<Ceiling[]> {
+    const store = this.#store;
+    const [org, { byScope, hasChannels }] = await Promise.all([orgBudget.get(store), scopedBudgets(store)]);
+    const request = hasChannels && (await store.read.request.findUnique({ where: { id: scopes.requestId } }));
+    const own = [
+      ...(request ? [`actor:${request.actorId}`] : []),
+      `agent:${scopes.agentId}`,
+      `project:${scopes.projectId}`,
+    ];
+    const ceilings = [
+      ...own.flatMap((scope) => ceilingsOf(scope, byScope.get(scope))),
+      ...ceilingsOf("org", org),
+      ...requestCeilings(scopes.requestId, org),
+    ];
+    return unit ? ceilings.filter((ceiling) => ceiling.unit === "usd") : ceilings;
+  }
+
   async #tryReserve(call: PlannedCall): Promise<Hold | null> {
     const { model, unit, price, inputTokens, scopes } = call;
     const id = newId();
-    const budget = await orgBudget.get(this.#store);
+    await requireUnpaused(this.#store);
+    const [ceilings, day] = await Promise.all([this.#ceilingsOver(call), today(this.#store)]);
     const worst = worstRatesFor(price, inputTokens);
-    const admission = await this.#store.write(async ({ db }) => {
-      const decided = admit(call, worst, await standingsOf(db, budget, scopes.requestId));
+    const admission = await this.#store.write(async (tx) => {
+      const { db } = tx;
+      const standings = await measure(db, ceilings, day);
+      const decided = admit(call, worst, standings);
+      if (decided.verdict === "refuse") await raiseAlert(tx, decided.standing, "spent", day, scopes.conversationId);
       if (decided.verdict !== "go") return decided;
+      for (const standing of standings) {
+        const more = standing.unit === "usd" ? decided.micros : inputTokens + decided.outputTokens;
+        if (isNear(standing, standing.held + more)) this.#watched.add(standing.scope);
+      }
       const { micros, outputTokens } = decided;
       await insert(db, "Reservation", {
         id,
@@ -94,7 +128,7 @@ export class Meter {
       });
       return decided;
     });
-    if (admission.verdict === "refuse") throw budgetSpent(admission.standing);
+    if (admission.verdict === "refuse") throw await budgetSpent(this.#store.read, admission.standing, day);
     if (admission.verdict === "wait") return null;
 
     return {
@@ -104,6 +138,7 @@ export class Meter {
           const open = await tx.db.$executeRaw`DELETE FROM "Reservation" WHERE "id" = ${id}`;
           if (!open || !usage) return;
           const { input, cacheRead, cacheWrite } = usage.tokens;
+          const settledOn = await today(this.#store);
           await recordCharge(tx, {
             id,
             model,
@@ -111,7 +146,11 @@ export class Meter {
             rates: ratesFor(price, input + cacheRead + cacheWrite),
             ...usage,
             ...scopes,
+            day: settledOn,
           });
+          const watched = ceilings.filter(({ scope }) => this.#watched.has(scope));
+          for (const standing of await measure(tx.db, watched, settledOn))
+            if (isNear(standing)) await raiseAlert(tx, standing, "near", settledOn);
         }),
     };
   }

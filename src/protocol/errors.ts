@@ -6,6 +6,7 @@ export const errorStatus = {
   unauthenticated: 401,
   budget_spent: 402,
   hours_spent: 402,
+  org_paused: 409,
   forbidden: 403,
   not_found: 404,
   conflict: 409,

@@ -10,6 +10,7 @@ export type Resource =
   | "document"
   | "provider"
   | "budget"
+  | "alert"
   | "usage"
   | "hours"
   | "sandbox"

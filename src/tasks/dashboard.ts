@@ -1,9 +1,9 @@
-import { monthOf } from "../meter/calendar.ts";
+import { monthOf, today } from "../meter/calendar.ts";
 import { type ProjectWithRoster, visibleProjects } from "../org/directory.ts";
 import type { Actor } from "../protocol/access.ts";
 import type { Dashboard } from "../protocol/overview.ts";
 import type { Prisma } from "../store/generated/client.ts";
-import type { Db } from "../store/store.ts";
+import type { Db, Store } from "../store/store.ts";
 import { oneLine } from "../store/text.ts";
 import type { FilesContext } from "../workspace/project-files.ts";
 import { listNeeds } from "./dashboard-needs.ts";
@@ -33,8 +33,9 @@ async function finishedIn(db: Db, projectIds: string[]): Promise<Dashboard["fini
 }
 
 /** Everyone sees what the org spends, as the budget is shared, but only their own projects' part in it. */
-async function spendOf(db: Db, projects: ProjectWithRoster[]): Promise<Dashboard["spend"]> {
-  const day = { gt: monthOf(new Date()) };
+async function spendOf(store: Store, projects: ProjectWithRoster[]): Promise<Dashboard["spend"]> {
+  const db = store.read;
+  const day = { gt: monthOf(await today(store)) };
   const totals = await db.dailyTotal.findMany({ where: { scope: "org", day }, orderBy: { day: "asc" } });
   const days = totals.map(({ day, costMicros }) => ({ day, costMicros: Number(costMicros) }));
   const sums = await db.dailyTotal.groupBy({
@@ -62,6 +63,6 @@ export async function getDashboard(ctx: FilesContext, actor: Actor): Promise<Das
     needs: await listNeeds(ctx, actor),
     running: await runningIn(db, projectIds),
     finished: await finishedIn(db, projectIds),
-    spend: await spendOf(db, projects),
+    spend: await spendOf(ctx.store, projects),
   };
 }

@@ -9,11 +9,13 @@ import { runCommandTool } from "./run-command.ts";
 import { sendFileTool } from "./send-file.ts";
 import { askUserTool, suggestRepliesTool } from "./talking.ts";
 import { createTaskTool, listTasksTool, readDiffTool, readTaskTool } from "./tasks.ts";
+import { readUsageTool } from "./usage.ts";
 
 /** The order is part of every prompt: changing it costs each conversation its cache. */
 export const allTools: Tool[] = [
   createProjectTool,
   readOrgTool,
+  readUsageTool,
   createTaskTool,
   listTasksTool,
   readTaskTool,

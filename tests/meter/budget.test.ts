@@ -6,11 +6,7 @@ import { costOf, uncached } from "../../src/meter/pricing.ts";
 import { test } from "../support/fixtures.ts";
 import { callsTool, forever, held, says } from "../support/model/replies.ts";
 import { createProject, fileTask, finishes, openRun, taskReaches } from "../support/work.ts";
-
-/** A model whose every call reserves 30 cents, and a reply that costs as much. */
-const thirtyCents = (model) =>
-  model.provider("openai-compatible", { maxOutputTokens: 1000, price: { input: 0, output: 300 } });
-const inFull = { usage: { input: 1, output: 1000 } };
+import { inFull, thirtyCents } from "./support.ts";
 
 test("the caps are on by default, and a bad limit is refused by field", async ({ hub }) => {
   expect([await hub.api.get("/api/budgets/org"), await hub.api.get("/api/hours")]).toEqual([
@@ -128,19 +124,19 @@ test.for(["stopped", "without usage"])(
   },
 );
 
-test("agents that file tasks for each other without end are stopped by the hop limit, on a free model too", async ({
+test("agents that file tasks for each other without end are stopped by the limits on hops and tasks, on a free model too", async ({
   launch,
   model,
 }) => {
   const hub = await launch({ provider: model.provider("openai-compatible", { price: { input: 0, output: 0 } }) });
   await createProject(hub.api);
-  model.otherwise = ({ results }) =>
-    results.length > 0 ? finishes(results[0]) : callsTool("create_task", { title: "Your turn" });
+  model.otherwise = ({ results: [result = ""] }) =>
+    /^Filed|the limit/.test(result) ? finishes(result) : callsTool("create_task", { title: "Your turn" });
   await fileTask(hub.api);
-  await expect
-    .poll(async () => (await hub.api.get("/api/tasks")).items[0].note, { timeout: 30_000 })
-    .toContain("6 times, which is the limit");
-  expect((await hub.api.get("/api/tasks")).items).toHaveLength(7);
+  // Each parent files again when it wakes, until the request may file no more.
+  await taskReaches(hub.api, "WEB-1", "done");
+  expect((await hub.api.get("/api/tasks")).items.length).toBeLessThanOrEqual(50);
+  expect(model.requests.some(({ results }) => results[0]?.includes("6 times, which is the limit"))).toBe(true);
 });
 
 test("one request can file 50 tasks and no more", async ({ hub }) => {
@@ -160,7 +156,7 @@ test("one request can file 50 tasks and no more", async ({ hub }) => {
 test("whatever is admitted fits every budget at its worst", () => {
   const money = fc.integer({ min: 0, max: 3_000_000 });
   const standing = fc.record({
-    budget: fc.constant("org"),
+    unit: fc.constantFrom("usd", "tokens"),
     limit: money,
     spent: money.map((micros) => micros >> 2),
     held: fc.oneof(fc.constant(0), money),
@@ -181,7 +177,9 @@ test("whatever is admitted fits every budget at its worst", () => {
         expect(admission.micros).toBe(costOf(uncached(asked.inputTokens, admission.outputTokens), rates));
         expect(admission.outputTokens).toBeGreaterThanOrEqual(Math.min(1000, asked.outputTokens));
         for (const each of standings)
-          expect(admission.micros).toBeLessThanOrEqual(Math.max(0, each.limit - each.spent - each.held));
+          expect(
+            each.unit === "usd" ? admission.micros : asked.inputTokens + admission.outputTokens,
+          ).toBeLessThanOrEqual(Math.max(0, each.limit - each.spent - each.held));
       },
     ),
     { seed: 1, numRuns: 2000 },

@@ -1,4 +1,5 @@
 import { expect, vi } from "vitest";
+import { orgTimeZone } from "../../src/meter/calendar.ts";
 import { HoursLedger, setHours } from "../../src/meter/hours.ts";
 import { shipped } from "../../src/paths.ts";
 import { builtinEngine } from "../../src/sandbox/builtin-engine.ts";
@@ -27,10 +28,53 @@ test("a sandbox's time is counted while it is up, split at the turn of the month
 
   const rows = await store.read.sandboxTime.findMany({ orderBy: { month: "asc" } });
   expect(rows.map(({ month, millis }) => [month, millis])).toEqual([
-    ["2027-01", 30_000n],
-    ["2027-02", 31_000n],
+    ["2027-01", 31_000n],
+    ["2027-02", 30_000n],
   ]);
-  expect(await new HoursLedger(store, silentLog).secondsThisMonth()).toBe(31);
+  expect(await new HoursLedger(store, silentLog).secondsThisMonth()).toBe(30);
+});
+
+test("the ledger matches real sandboxes' lifetimes in the org's months, through a sleep and a crash", async ({
+  store,
+  dataDir,
+  onTestFinished,
+}) => {
+  // 23:58:01 on the last day of January, in Kathmandu.
+  vi.useFakeTimers({
+    toFake: ["Date", "performance", "setInterval", "clearInterval"],
+    now: new Date("2027-01-31T18:13:01Z"),
+  });
+  onTestFinished(() => vi.useRealTimers());
+  await store.write((tx) => orgTimeZone.set(tx, "Asia/Kathmandu"));
+  const engine = await builtinEngine({ dataDir, runnersDir: shipped.runners });
+  const hours = new HoursLedger(store, silentLog);
+  const pool = new Pool({ current: async () => engine }, hours);
+  const start = async (projectId, lane) =>
+    (await pool.claim({ lane, projectId, audience: "a", signal: new AbortController().signal, onProgress() {} }))
+      .sandbox;
+  const seconds = async () => {
+    await hours.secondsThisMonth();
+    const rows = await store.read.sandboxTime.findMany({ orderBy: [{ projectId: "asc" }, { month: "asc" }] });
+    return rows.map(({ projectId, month, millis }) => `${projectId} ${month} ${Number(millis) / 1000}`);
+  };
+
+  const chat = await start("hq", "chat");
+  vi.advanceTimersByTime(60_000);
+  await start("web", "run");
+  vi.advanceTimersByTime(75_500);
+  await chat.close();
+  await expect.poll(seconds).toContain("hq 2027-02 16.5");
+
+  // The lid closes for eight hours: the clocks jump, and no timer fires meanwhile.
+  const awake = performance.now.bind(performance);
+  vi.spyOn(performance, "now").mockImplementation(() => awake() + 8 * 3_600_000);
+  vi.setSystemTime(Date.now() + 8 * 3_600_000);
+  vi.advanceTimersByTime(10_000);
+  // What is stored now is what a crash would leave: all but the last tick.
+  const [, , before, after] = await seconds();
+  expect([before, Number(after.split(" ")[2])]).toEqual(["web 2027-01 59", expect.closeTo(26, -0.7)]);
+  expect((await seconds())[0]).toBe("hq 2027-01 119");
+  await pool.close();
 });
 
 test("with the allowance spent no sandbox starts, talk goes on, and a task pauses until it is raised", async ({
@@ -48,6 +92,7 @@ test("with the allowance spent no sandbox starts, talk goes on, and a task pause
   await taskReaches(hub.api, "WEB-1", "paused");
   expect((await hub.api.get("/api/usage")).containerSeconds).toBe(0);
 
+  expect((await hub.api.get("/api/hours/report")).isSpent).toBe(true);
   await hub.api.put("/api/hours", { monthlyHours: 1 });
   await (await openRun(hub.api, "WEB-1")).send("Carry on.");
   await taskReaches(hub.api, "WEB-1", "done");

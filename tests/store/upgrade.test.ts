@@ -36,6 +36,7 @@ test("a blocked task stored under the first migration goes on in its run, and is
         VALUES ('task', 'WEB-1', 'web', 1, 'Paint', 'All of it.', 'blocked', 'lead', '${owner}', 'me', 'request', 0, 'Which colour?', ${at});
       INSERT INTO Conversation (id, kind, title, projectId, agentId, audience, branch, lastSeq, createdAt)
         VALUES ('log', 'run', 'WEB-1: Paint', 'web', 'lead', 'project:web', 'task/WEB-1', 1, ${at});
+      INSERT INTO Charge VALUES ('paid', 900, 1, 'old:7b', 'tokens', '{}', 10, 0, 0, 20, 'web', 'lead', 'request', 'log', ${at});
       INSERT INTO Run VALUES ('0', 'task', 'log');
       INSERT INTO Entry (conversationId, seq, id, type, text, fields, createdAt)
         VALUES ('log', 1, 'one', 'message', 'WEB-1: Paint', '{"author":${owner}}', ${at})`,
@@ -43,6 +44,12 @@ test("a blocked task stored under the first migration goes on in its run, and is
 
   const { api } = await launch();
   expect(await api.get("/api/tasks/WEB-1")).toMatchObject({ note: "Which colour?", priority: "normal", runId: "log" });
+  const report = await api.get("/api/usage/report?from=2027-01-01&to=2027-01-01");
+  expect(
+    ["days", "projects", "agents", "models", "tasks"].map((by) =>
+      report[by].map(({ key, estimatedMicros }) => [key, estimatedMicros]),
+    ),
+  ).toEqual(["2027-01-01", "WEB", "WEB/captain", "old:7b", "WEB-1"].map((key) => [[key, 900]]));
   model.script("captain", [finishes()]);
   await comment(api, "WEB-1", "Blue");
   expect((await taskReaches(api, "WEB-1", "done")).runs.map(({ agent }) => agent)).toEqual(["captain", "qa"]);

@@ -3,9 +3,6 @@ ALTER TABLE "Conversation" ADD COLUMN "app" TEXT;
 ALTER TABLE "Conversation" ADD COLUMN "roomId" TEXT;
 
 -- AlterTable
-ALTER TABLE "Person" ADD COLUMN "monthlyMicros" BIGINT;
-
--- AlterTable
 ALTER TABLE "Project" ADD COLUMN "channelId" TEXT;
 
 -- AlterTable
