@@ -1,3 +1,4 @@
+import { limits } from "../../src/protocol/limits.ts";
 import fc from "fast-check";
 import { expect } from "vitest";
 import { admit } from "../../src/meter/admission.ts";
@@ -124,10 +125,10 @@ test.for(["stopped", "without usage"])(
   },
 );
 
-test("agents that file tasks for each other without end are stopped by the limits on hops and tasks, on a free model too", async ({
-  launch,
-  model,
-}) => {
+test("agents that file tasks for each other without end are stopped by the limits on hops and tasks, on a free model too", async ({ launch, model, onTestFinished }) => {
+  const { tasks } = limits.request;
+  limits.request.tasks = 10;
+  onTestFinished(() => Object.assign(limits.request, { tasks }));
   const hub = await launch({ provider: model.provider("openai-compatible", { price: { input: 0, output: 0 } }) });
   await createProject(hub.api);
   model.otherwise = ({ results: [result = ""] }) =>
@@ -135,7 +136,7 @@ test("agents that file tasks for each other without end are stopped by the limit
   await fileTask(hub.api);
   // Each parent files again when it wakes, until the request may file no more.
   await taskReaches(hub.api, "WEB-1", "done");
-  expect((await hub.api.get("/api/tasks")).items.length).toBeLessThanOrEqual(50);
+  expect((await hub.api.get("/api/tasks")).items.length).toBeLessThanOrEqual(10);
   expect(model.requests.some(({ results }) => results[0]?.includes("6 times, which is the limit"))).toBe(true);
 });
 
