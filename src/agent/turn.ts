@@ -114,6 +114,7 @@ export class Turn {
       // A look from chat does not wait for a build.
       setup: this.isRun ? project.setup : null,
       lane: this.lane,
+      conversationId: this.conversation.id,
       signal,
       onProgress,
     });

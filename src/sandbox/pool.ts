@@ -6,7 +6,14 @@ import { newId } from "../store/ids.ts";
 import type { Engine, Launch } from "./engine.ts";
 import { Sandbox } from "./sandbox.ts";
 
-export type Want = Omit<Launch, "id"> & { projectId: string; audience: string; lane: "chat" | "run" };
+export type Want = Omit<Launch, "id"> & {
+  projectId: string;
+  audience: string;
+  lane: "chat" | "run";
+  /** The work that it is for: a turn's conversation, or the task whose check it runs. */
+  conversationId?: string;
+  taskId?: string;
+};
 export type Claim = { sandbox: Sandbox; release(): void };
 
 /** Room for one sandbox, which serves one engine, project and audience for life. */
