@@ -19,6 +19,7 @@ import { HoursLedger } from "./meter/hours.ts";
 import { Meter } from "./meter/meter.ts";
 import { connectDefaultModel } from "./models/active-model.ts";
 import { defaultModelTiming, type ModelTiming } from "./models/call-model.ts";
+import { Traffic } from "./models/traffic.ts";
 import { ensureHeadquarters } from "./org/projects.ts";
 import { shipped } from "./paths.ts";
 import { CadreError } from "./protocol/errors.ts";
@@ -89,7 +90,8 @@ export async function startHub(
     });
     const pullRequests = new PullRequestWatch({ store, remotes, github, log, pollMs: settings.githubPollMs });
     const histories = new Histories(store.read);
-    const compactor = new Compactor({ store, histories, meter, log, modelTiming });
+    const calling = { meter, modelTiming, traffic: new Traffic() };
+    const compactor = new Compactor({ store, vault, histories, log, ...calling });
     const parts = {
       toolsets,
       histories,
@@ -111,7 +113,7 @@ export async function startHub(
     // Before any work resumes, since resuming can block a task.
     stops.push(pushWhatNeedsPeople({ ...parts, publicUrl: settings.publicUrl, allowPrivate: settings.allowPrivate }));
 
-    const bridges = new Bridges({ ...parts, meter, modelTiming, publicUrl: settings.publicUrl }, apps);
+    const bridges = new Bridges({ ...parts, ...calling, publicUrl: settings.publicUrl }, apps);
 
     // The port is taken before any work resumes, so that a start which cannot serve disturbs nothing.
     let ready = false;
@@ -133,7 +135,7 @@ export async function startHub(
     });
 
     stops.push(() => compactor.close());
-    const scheduler = new Scheduler({ ...parts, meter, pool, modelTiming });
+    const scheduler = new Scheduler({ ...parts, ...calling, pool });
     stops.push(() => scheduler.stop());
     await scheduler.start();
     const stopJobs = [await keepTasksMoving({ ...parts, pool }), () => pullRequests.stop()];

@@ -5,19 +5,22 @@ import type { Scopes } from "../meter/ledger.ts";
 import type { ActiveModel } from "../models/active-model.ts";
 import { type CallContext, callModel } from "../models/call-model.ts";
 import { ModelFailure } from "../models/failures.ts";
+import type { ProviderContext } from "../models/providers.ts";
+import { smallModel } from "../models/routing.ts";
 import { isInUse } from "../org/directory.ts";
 import { CadreError } from "../protocol/errors.ts";
 import { maskKeys } from "../protocol/keys.ts";
 import type { Conversation } from "../store/generated/client.ts";
 import { unlessAborted } from "../store/patience.ts";
-import type { Store } from "../store/store.ts";
 import { foldable, foldingPrompt, readFolding } from "./folding.ts";
 import { charsOf, type Histories, type History, type Logged } from "./history.ts";
 import type { SizedPrompt } from "./prompt.ts";
-import { outputTokensFor, promptBytesFor, shorten, type Tuning } from "./sizing.ts";
+import { freshTuning, outputTokensFor, promptBytesFor, shorten, type Tuning } from "./sizing.ts";
 
 /** `roomBytes` is what a prompt has for history. The calls are charged to `scopes`. */
 export type Job = { conversation: Conversation; model: ActiveModel; tuning: Tuning; scopes: Scopes; roomBytes: number };
+
+type CompactorContext = CallContext & ProviderContext & { histories: Histories };
 
 /** Shares of the room for history. Folding seldom and in large steps keeps the prompt cached in between. */
 const share = { crowded: 0.75, kept: 0.25, worthFolding: 0.4 };
@@ -38,18 +41,19 @@ const silent = {
   onReasoning: ignore,
   onToolInput: ignore,
   onBudgetWait: ignore,
+  onProviderWait: ignore,
   onRetry: async () => {},
 };
 
 /** Folds older exchanges into a summary and long-term memory. It only ever adds, so a failure or a crash loses nothing. */
 export class Compactor {
-  readonly #ctx: CallContext & { store: Store; histories: Histories };
+  readonly #ctx: CompactorContext;
   readonly #atWork = new Map<string, Promise<boolean>>();
   /** Each failure in a row doubles the number of steps before the next try, since every try is paid for. */
   readonly #failing = new Map<string, { failures: number; stepsToWait: number }>();
   readonly #closing = new AbortController();
 
-  constructor(ctx: CallContext & { store: Store; histories: Histories }) {
+  constructor(ctx: CompactorContext) {
     this.#ctx = ctx;
   }
 
@@ -92,13 +96,24 @@ export class Compactor {
   #run(job: Job, keepBytes: number, leastBytes: number): Promise<boolean> {
     const { id } = job.conversation;
     const running = Promise.allSettled([this.#atWork.get(id)])
-      .then(() => this.#fold(job, keepBytes, leastBytes))
+      .then(() => this.#foldCheaply(job, keepBytes, leastBytes))
       .finally(() => {
         if (this.#atWork.get(id) === running) this.#atWork.delete(id);
         this.#announce(job);
       });
     this.#atWork.set(id, running);
     return running;
+  }
+
+  /** If the model for small jobs cannot do it, the agent's own does. */
+  async #foldCheaply(job: Job, keepBytes: number, leastBytes: number): Promise<boolean> {
+    const model = await smallModel(this.#ctx, this.#closing.signal);
+    const withOwn = (): Promise<boolean> => this.#fold(job, keepBytes, leastBytes);
+    if (!model || model.origin === job.model.origin) return withOwn();
+    return this.#fold({ ...job, model, tuning: freshTuning() }, keepBytes, leastBytes).catch((error) => {
+      if (error instanceof CadreError && error.code === "provider_failed") return withOwn();
+      throw error;
+    });
   }
 
   async #fold(job: Job, keepBytes: number, leastBytes: number): Promise<boolean> {

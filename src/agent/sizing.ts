@@ -1,5 +1,6 @@
 import { toMicros, worstRatesFor } from "../meter/pricing.ts";
 import type { ActiveModel } from "../models/active-model.ts";
+import type { ModelFailure } from "../models/failures.ts";
 import { limits } from "../protocol/limits.ts";
 import type { Budget } from "../protocol/meter.ts";
 
@@ -9,12 +10,20 @@ export const bytesPerToken = 3;
 const mostPromptTokens = 200_000;
 
 /** What a turn has learnt about its model. Each repair is tried once and then kept. */
-export type Tuning = { outputTokens: number; reasoning: boolean; images: boolean; shortenedToBytes?: number };
+export type Tuning = {
+  outputTokens: number;
+  reasoning: boolean;
+  images: boolean;
+  shortenedToBytes?: number;
+  /** The models that it has given up on. */
+  failures: { origin: string; failure: ModelFailure }[];
+};
 
 export const freshTuning = (): Tuning => ({
   outputTokens: limits.modelCall.outputTokens,
   reasoning: true,
   images: true,
+  failures: [],
 });
 
 export function promptBytesFor({ contextWindow, maxOutputTokens }: ActiveModel, tuning: Tuning): number {

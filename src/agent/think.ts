@@ -1,6 +1,6 @@
 import type { JSONObject } from "@ai-sdk/provider";
 import { notice } from "../chat/entries.ts";
-import { type ActiveModel, modelForCall, noteBlindness } from "../models/active-model.ts";
+import { type ActiveModel, noteBlindness } from "../models/active-model.ts";
 import { callModel, type Prompt } from "../models/call-model.ts";
 import { ModelFailure } from "../models/failures.ts";
 import { isInUse } from "../org/directory.ts";
@@ -8,6 +8,7 @@ import { CadreError } from "../protocol/errors.ts";
 import { withImages } from "./attachments.ts";
 import { composePrompt } from "./compose.ts";
 import { factsFor } from "./facts.ts";
+import { fallBack, hasFallback, modelOfTurn } from "./fallback.ts";
 import type { History } from "./history.ts";
 import { keepUnfinished, record } from "./record.ts";
 import { outputTokensFor, resultBytesFor, shorten, type Tuning } from "./sizing.ts";
@@ -44,7 +45,7 @@ export async function think(turn: Turn, loaded: History, tuning: Tuning): Promis
   const { ctx, ref, agent, conversation } = turn;
   const { signal } = turn.controls;
   await requireStanding(turn);
-  const model = await modelForCall(ctx, agent, signal);
+  let model = await modelOfTurn(turn, tuning);
   const isFirstStep = loaded.entries.findLast(({ step }) => step)?.turnId !== ref.id;
   const facts = isFirstStep ? await factsFor(ctx.store, turn, ref.actorId) : undefined;
 
@@ -70,7 +71,7 @@ export async function think(turn: Turn, loaded: History, tuning: Tuning): Promis
       if (!(error instanceof ModelFailure)) throw error;
       if (hasImages && blamesImages(error)) {
         tuning.images = false;
-        if (isBlind(error)) await noteBlindness(ctx, agent);
+        if (isBlind(error)) await noteBlindness(ctx, { ...agent, model: model.origin });
         await record(turn, [
           notice("hint", "unreadable", `The model is answering without the images. ${error.message}`),
         ]);
@@ -81,12 +82,14 @@ export async function think(turn: Turn, loaded: History, tuning: Tuning): Promis
         history = await ctx.histories.load(conversation);
       } else if (error.remedy === "simplify" && tuning.reasoning) {
         tuning.reasoning = false;
+      } else if (error.remedy === "retry" || error.remedy === "switch") {
+        model = await fallBack(turn, model, error, tuning);
       } else throw error;
     }
   }
 }
 
-function ask(turn: Turn, model: ActiveModel, prompt: Prompt, tuning: Tuning): ReturnType<typeof callModel> {
+async function ask(turn: Turn, model: ActiveModel, prompt: Prompt, tuning: Tuning): ReturnType<typeof callModel> {
   const { stage, toolset } = turn;
   return callModel(turn.ctx, {
     model,
@@ -95,12 +98,14 @@ function ask(turn: Turn, model: ActiveModel, prompt: Prompt, tuning: Tuning): Re
     reasoning: tuning.reasoning,
     scopes: turn.scopes,
     lane: turn.lane,
+    hasFallback: await hasFallback(turn, model, tuning),
     signal: turn.controls.signal,
     listener: {
       onText: (text) => stage.say(text),
       onReasoning: (text) => stage.think(text),
       onToolInput: (name) => turn.doing(toolset.byName.get(name)?.activity ?? ""),
       onBudgetWait: () => turn.doing("Waiting for room in the budget"),
+      onProviderWait: () => turn.doing(`Waiting for ${model.endpoint.label}`),
       async onRetry() {
         await keepUnfinished(turn);
         turn.doing(`${model.endpoint.label} did not answer. Trying again`);

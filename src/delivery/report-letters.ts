@@ -65,6 +65,7 @@ function noticeLetters(text: string, { level, code, taskKey, projectKey }: Notic
   const instead =
     (taskKey && `${taskKey} is paused.`) ||
     (level === "error" && "That could not be answered.") ||
+    (code === "fallback" && "Another model is answering.") ||
     (level === "hint" && code === "unreadable" && "The model is answering without the images.");
   const shown =
     inChannel && instead && !(code === "budget_spent" && text.includes(channelsOwn)) ? `${instead} ${seeWhy}` : text;

@@ -7,6 +7,7 @@ import {
   removeProvider,
   tryConnection,
 } from "../models/providers.ts";
+import { getRouting, setRouting } from "../models/routing.ts";
 import { chooseSpeechModel, clearSpeechModel, getSpeechModel } from "../models/speech-choice.ts";
 import { listOf } from "../protocol/common.ts";
 import {
@@ -16,6 +17,7 @@ import {
   Offer,
   Provider,
   ProviderChange,
+  Routing,
   SpeechChoice,
   SpeechModel,
 } from "../protocol/models.ts";
@@ -51,6 +53,14 @@ export const modelRoutes: Routes = async (app, { ctx }) => {
 
   app.put("/api/models/default", { schema: { body: ModelChoice, response: { 200: ModelChoice } } }, ({ actor, body }) =>
     chooseDefaultModel(ctx.store, actor, body),
+  );
+
+  app.get("/api/models/routing", { schema: { response: { 200: Routing } } }, () => getRouting(ctx.store));
+
+  app.put(
+    "/api/models/routing",
+    { schema: { body: Routing.partial(), response: { 200: Routing } } },
+    ({ actor, body }) => setRouting(ctx.store, actor, body),
   );
 
   app.get("/api/models/speech", { schema: { response: { 200: SpeechModel.nullable() } } }, () =>

@@ -12,6 +12,7 @@ export type ActiveModel = Model & {
   price: Price;
   /** Signatures and reasoning go back only to the origin that made them. */
   origin: string;
+  provider: Pick<Provider, "id" | "callsAtOnce">;
   endpoint: Endpoint;
   sdk: LanguageModelV3;
 };
@@ -70,7 +71,7 @@ export async function connectModel(ctx: ProviderContext, agent?: Chooser): Promi
   }
   const endpoint = await endpointOf(ctx, provider);
   const sdk = await dialects[endpoint.kind].connect(endpoint, model.id);
-  const active = { ...model, price, origin, endpoint, sdk };
+  const active = { ...model, price, origin, provider, endpoint, sdk };
   connected.set(origin, active);
   return active;
 }

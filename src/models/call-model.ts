@@ -7,14 +7,16 @@ import { uncached } from "../meter/pricing.ts";
 import type { ActiveModel } from "./active-model.ts";
 import { type Attempt, attempt, type Patience, type Reply } from "./attempt.ts";
 import { dialects } from "./dialects.ts";
+import { choiceOf } from "./endpoint.ts";
 import { ModelFailure } from "./failures.ts";
 import type { ReplyListener } from "./reply.ts";
-import { pauseBeforeRetry } from "./retries.ts";
+import { holdAfter, pauseBeforeRetry } from "./retries.ts";
+import type { Traffic } from "./traffic.ts";
 
 export type ModelTiming = Patience & { backOffMs: number };
 export const defaultModelTiming: ModelTiming = { firstMs: 280_000, betweenMs: 90_000, backOffMs: 500 };
 
-export type CallContext = { meter: Meter; log: Logger; modelTiming: ModelTiming };
+export type CallContext = { meter: Meter; traffic: Traffic; log: Logger; modelTiming: ModelTiming };
 
 export type Prompt = {
   system: string;
@@ -33,9 +35,13 @@ export type ModelCall = {
   scopes: Scopes;
   lane: PlannedCall["lane"];
   signal: AbortSignal;
+  /** The caller has another model to turn to, so this one is given up on sooner. */
+  hasFallback?: boolean;
   listener: ReplyListener & {
     /** Calls in flight hold what is left of a budget. */
     onBudgetWait(): void;
+    /** The provider is busy with other calls, or has asked everyone to wait. */
+    onProviderWait(): void;
     /** What was streamed so far belongs to an attempt that failed. */
     onRetry(failure: ModelFailure): Promise<void>;
   };
@@ -43,6 +49,8 @@ export type ModelCall = {
 
 /** What a provider adds to a prompt of its own accord, such as how to call tools. */
 const providerOverheadTokens = 600;
+/** A local server may take many minutes to load a model or read a long prompt. */
+const timesForLocal = 5;
 /** Thinking that is never shown is billed all the same. */
 const hiddenTokensPerSecond = 100;
 
@@ -64,25 +72,35 @@ export async function callModel(ctx: CallContext, call: ModelCall): Promise<Repl
   // No tokeniser makes more than one token of a byte.
   const inputTokens = prompt.bytes + providerOverheadTokens;
 
-  for (let tried = 1; ; tried++) {
+  const times = choiceOf(model.endpoint).local ? timesForLocal : 1;
+  const patience = { firstMs: ctx.modelTiming.firstMs * times, betweenMs: ctx.modelTiming.betweenMs * times };
+
+  async function tryOnce(): Promise<Attempt & { settled: Promise<void> }> {
     const hold = await ctx.meter.reserve(
       { model: model.id, price: model.price, inputTokens, outputTokens: call.outputTokens, scopes, lane },
       signal,
       listener.onBudgetWait,
     );
     const startedAt = performance.now();
-    const outcome = await attempt(
-      model,
-      { ...request, maxOutputTokens: hold.outputTokens },
-      { listener, signal, patience: ctx.modelTiming, log: ctx.log },
-    );
-    const settled = settle(hold, outcome, inputTokens, performance.now() - startedAt);
-    const { result } = outcome;
+    const watch = { listener, signal, patience, log: ctx.log };
+    const outcome = await attempt(model, { ...request, maxOutputTokens: hold.outputTokens }, watch);
+    return { ...outcome, settled: settle(hold, outcome, inputTokens, performance.now() - startedAt) };
+  }
+
+  // A call that waits for its provider holds none of the budget.
+  const passage = { provider: model.provider, lane, signal, onWait: listener.onProviderWait };
+  for (let tried = 1; ; tried++) {
+    const outcome = await ctx.traffic.pass(passage, tryOnce, ({ result }) => holdAfter(result, ctx.modelTiming));
+    const { result, settled } = outcome;
     if (!(result instanceof ModelFailure)) return { ...result, settled };
 
     await settled;
     signal.throwIfAborted();
-    const pauseMs = pauseBeforeRetry(result, { tried, lane, wasFree: outcome.usage === "none" }, ctx.modelTiming);
+    const pauseMs = pauseBeforeRetry(
+      result,
+      { tried, lane, wasFree: outcome.usage === "none", hasFallback: call.hasFallback },
+      ctx.modelTiming,
+    );
     if (pauseMs === null) throw result;
     await listener.onRetry(result);
     await sleep(pauseMs, undefined, { signal });

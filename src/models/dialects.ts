@@ -4,6 +4,7 @@ import type {
   SharedV3ProviderOptions,
   TranscriptionModelV3,
 } from "@ai-sdk/provider";
+import type { Agent } from "undici";
 import type { Tokens } from "../protocol/meter.ts";
 import type { ProviderKind } from "../protocol/models.ts";
 import { choiceOf, type Endpoint } from "./endpoint.ts";
@@ -23,19 +24,31 @@ export type Dialect = {
   speech?: { maxBytes: number; connect(endpoint: Endpoint, modelId: string): Promise<TranscriptionModelV3> };
 };
 
-const fetchInPlace: typeof fetch = async (url, init) => {
-  // A redirect would carry the key to wherever it points.
-  const response = await fetch(url, { ...init, redirect: "manual" });
-  if (!response.ok || !response.headers.get("content-type")?.includes("html")) return response;
-  // A web app answers any address with its page, which here means that the address is wrong.
-  await response.body?.cancel();
-  return new Response(null, { status: 404 });
-};
-const sdkSettings = ({ baseUrl, apiKey }: Endpoint): { baseURL: string; apiKey: string; fetch: typeof fetch } => ({
-  baseURL: baseUrl,
-  apiKey,
-  fetch: fetchInPlace,
-});
+let patientAgent: Agent | undefined;
+
+/** Node's own `fetch` gives up after five minutes of silence. The caller has a deadline of its own. */
+async function fetchPatiently(url: Parameters<typeof fetch>[0], init: RequestInit): Promise<Response> {
+  const undici = await import("undici");
+  patientAgent ??= new undici.Agent({ headersTimeout: 0, bodyTimeout: 0 });
+  // Its types are the same as Node's in all but their version.
+  return undici.fetch(url as string, { ...(init as object), dispatcher: patientAgent }) as unknown as Promise<Response>;
+}
+
+function sdkSettings(endpoint: Endpoint): { baseURL: string; apiKey: string; fetch: typeof fetch } {
+  const isLocal = choiceOf(endpoint).local;
+  return {
+    baseURL: endpoint.baseUrl,
+    apiKey: endpoint.apiKey,
+    async fetch(url, init) {
+      // A redirect would carry the key to wherever it points.
+      const response = await (isLocal ? fetchPatiently : fetch)(url, { ...init, redirect: "manual" });
+      if (!response.ok || !response.headers.get("content-type")?.includes("html")) return response;
+      // A web app answers any address with its page, which here means that the address is wrong.
+      await response.body?.cancel();
+      return new Response(null, { status: 404 });
+    },
+  };
+}
 
 const openAiSpeech: Dialect["speech"] = {
   maxBytes: 25_000_000,

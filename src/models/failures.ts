@@ -4,8 +4,8 @@ import { hiddenKey } from "../protocol/keys.ts";
 import { clip, storable } from "../store/text.ts";
 import type { Endpoint } from "./endpoint.ts";
 
-/** What might help: trying again, a shorter prompt, a request without reasoning, or nothing. */
-export type Remedy = "retry" | "shorten" | "simplify" | "stop";
+/** What might help: trying again, a shorter prompt, a request without reasoning, another model, or nothing. */
+export type Remedy = "retry" | "shorten" | "simplify" | "switch" | "stop";
 
 export class ModelFailure extends CadreError {
   readonly remedy: Remedy;
@@ -18,6 +18,9 @@ export class ModelFailure extends CadreError {
     this.waitMs = waitMs;
   }
 }
+
+/** It holds for all who call that provider. */
+export class RateLimited extends ModelFailure {}
 
 /** A provider's "no". `status` is missing when it came as an event in mid-stream. */
 export type Refusal = { status?: number; body: string; headers?: Record<string, string> };
@@ -40,34 +43,30 @@ export function sortRefusal(endpoint: Endpoint, refusal: Refusal): ModelFailure 
 
   if (status === 402 || signs.quota.test(body)) {
     return new ModelFailure(
-      "stop",
+      "switch",
       `Your ${label} account is out of credit or quota. Add credit there, or pick another model in Settings → Models.${said}`,
     );
   }
   if (status === 429 || (!status && signs.rateLimit.test(body))) {
     const waitMs = requestedWaitMs(refusal);
     if (waitMs === undefined || waitMs <= longestWaitMs) {
-      return new ModelFailure(
-        "retry",
-        `${label} is limiting how fast it may be called. Try again in a minute.`,
-        waitMs,
-      );
+      return new RateLimited("retry", `${label} is limiting how fast it may be called. Try again in a minute.`, waitMs);
     }
     const until = new Date(Date.now() + waitMs).toISOString().slice(0, 16).replace("T", " ");
     return new ModelFailure(
-      "stop",
+      "switch",
       `${label} takes no more calls until ${until} UTC. Try again then, or pick another model in Settings → Models.`,
     );
   }
   if (status === 401 || signs.badKey.test(body)) {
     return new ModelFailure(
-      "stop",
+      "switch",
       `${label} did not accept the API key. Copy it again from ${label} and enter it in Settings → Models.`,
     );
   }
   if (status === 403)
     return new ModelFailure(
-      "stop",
+      "switch",
       `${label} does not allow this key to do that. Check the key and its permissions.${said}`,
     );
   if (status === 413 || signs.overflow.test(body)) {
@@ -78,7 +77,7 @@ export function sortRefusal(endpoint: Endpoint, refusal: Refusal): ModelFailure 
   }
   if (status === 404) {
     return new ModelFailure(
-      "stop",
+      "switch",
       `${label} does not know that model or address. Check both in Settings → Models; the address usually ends in /v1.${said}`,
     );
   }

@@ -17,7 +17,7 @@ import { newId } from "../store/ids.ts";
 import { definePreference } from "../store/preferences.ts";
 import type { Db, Store, Tx } from "../store/store.ts";
 import type { Vault } from "../store/vault.ts";
-import { type Endpoint, toEndpoint } from "./endpoint.ts";
+import { choiceOf, type Endpoint, toEndpoint } from "./endpoint.ts";
 import { completeModels, fetchOffer } from "./offer.ts";
 
 export type ProviderContext = { store: Store; vault: Vault };
@@ -28,14 +28,17 @@ const keyName = (providerId: string): string => `provider:${providerId}`;
 function toProvider(row: ProviderRow, hasKey: boolean): Provider {
   const { id, label, baseUrl, scripted } = row;
   const preset = (row.preset as Preset | null) ?? undefined;
+  const kind = row.kind as ProviderKind;
   return {
     id,
-    kind: row.kind as ProviderKind,
+    kind,
     preset,
     label,
     baseUrl,
     scripted,
     hasKey,
+    // A local server shares one machine between its calls, so more at once only makes each slower.
+    callsAtOnce: row.callsAtOnce ?? (choiceOf({ kind, preset }).local ? 1 : undefined),
     models: JSON.parse(row.models),
   };
 }
@@ -95,7 +98,7 @@ export async function addProvider(
   const id = newId();
   return store.write(async (tx) => {
     await tx.db.provider.createMany({
-      data: { id, ...fields, scripted: input.scripted, models: JSON.stringify(models) },
+      data: { id, ...fields, scripted: input.scripted, callsAtOnce: input.callsAtOnce, models: JSON.stringify(models) },
     });
     await saveKey(tx, vault, id, apiKey);
     await chosenModel.set(tx, { providerId: id, model: models[0]?.id ?? "" });
@@ -122,7 +125,10 @@ export async function changeProvider(
   }
   const models = change.models && JSON.stringify(await completeModels(after, change.models));
   return ctx.store.write(async (tx) => {
-    await tx.db.provider.updateMany({ where: { id }, data: { label: after.label, baseUrl: after.baseUrl, models } });
+    await tx.db.provider.updateMany({
+      where: { id },
+      data: { label: after.label, baseUrl: after.baseUrl, models, callsAtOnce: change.callsAtOnce },
+    });
     await saveKey(tx, ctx.vault, id, after.apiKey);
     return requireProvider(tx.db, id);
   });

@@ -13,7 +13,7 @@ import { dialects } from "./dialects.ts";
 import type { Endpoint } from "./endpoint.ts";
 import { cutOff, ModelFailure, sortError, stalled } from "./failures.ts";
 import { endpointOf, type ProviderContext, requireProvider } from "./providers.ts";
-import { pauseBeforeRetry } from "./retries.ts";
+import { holdAfter, pauseBeforeRetry } from "./retries.ts";
 import { getSpeechModel } from "./speech-choice.ts";
 
 /** `seconds` is what the provider reported; "unknown" if it may have worked without saying, "none" if it surely did not. */
@@ -37,7 +37,8 @@ export async function transcribe(
 ): Promise<string> {
   const { scopes, lane, signal } = call;
   const chosen = await getSpeechModel(ctx.store);
-  const endpoint = chosen && (await endpointOf(ctx, await requireProvider(ctx.store.read, chosen.providerId)));
+  const provider = chosen && (await requireProvider(ctx.store.read, chosen.providerId));
+  const endpoint = provider && (await endpointOf(ctx, provider));
   const speech = endpoint && dialects[endpoint.kind].speech;
   if (!speech) {
     throw new CadreError(
@@ -60,7 +61,7 @@ export async function transcribe(
     lane,
   };
 
-  for (let tried = 1; ; tried++) {
+  const tryOnce = async (): ReturnType<typeof attempt> => {
     const hold = await ctx.meter.reserve(planned, signal, () => {});
     const { result, seconds } = await attempt(
       endpoint,
@@ -71,6 +72,14 @@ export async function transcribe(
     );
     const estimated = seconds === "unknown";
     await hold.settle(seconds === "none" ? null : { tokens: uncached(estimated ? estimate : seconds, 0), estimated });
+    return { result, seconds };
+  };
+
+  const passage = { provider, lane, signal, onWait() {} };
+  for (let tried = 1; ; tried++) {
+    const { result, seconds } = await ctx.traffic.pass(passage, tryOnce, ({ result }) =>
+      holdAfter(result, ctx.modelTiming),
+    );
     if (!(result instanceof ModelFailure)) return result;
 
     signal.throwIfAborted();

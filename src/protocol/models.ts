@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { mostFallbacks } from "./provider-choices.ts";
 
 export const ProviderKind = z.enum(["anthropic", "openai", "google", "openai-compatible"]);
 export type ProviderKind = z.infer<typeof ProviderKind>;
@@ -41,13 +42,21 @@ export const NewProvider = Connection.extend({
   label: z.string().trim().min(1).max(80).optional(),
   /** The first becomes the default. Left out, the provider is asked for its list. */
   models: z.array(NewModel).min(1).max(1000).optional(),
+  /** How many calls it is sent at once. With `null`, one for a local preset and otherwise any number. */
+  callsAtOnce: z.number().int().min(1).max(1000).nullish(),
   /** Replies come from a script, and the web app says so. */
   scripted: z.boolean().optional(),
 });
 export type NewProvider = z.infer<typeof NewProvider>;
 
 /** Only what is sent changes. */
-export const ProviderChange = NewProvider.pick({ label: true, baseUrl: true, apiKey: true, models: true });
+export const ProviderChange = NewProvider.pick({
+  label: true,
+  baseUrl: true,
+  apiKey: true,
+  models: true,
+  callsAtOnce: true,
+});
 export type ProviderChange = z.infer<typeof ProviderChange>;
 
 export const Provider = z.object({
@@ -58,6 +67,7 @@ export const Provider = z.object({
   baseUrl: z.string(),
   hasKey: z.boolean(),
   scripted: z.boolean(),
+  callsAtOnce: z.number().optional(),
   models: z.array(Model),
   /** Set on the one provider that holds the default model. */
   defaultModel: z.string().optional(),
@@ -66,6 +76,13 @@ export type Provider = z.infer<typeof Provider>;
 
 export const ModelChoice = z.object({ providerId: z.string(), model: z.string() });
 export type ModelChoice = z.infer<typeof ModelChoice>;
+
+/** `fallbacks` are tried in order when an agent's model cannot answer. `small` does the jobs that nobody reads. */
+export const Routing = z.strictObject({
+  fallbacks: z.array(ModelChoice).max(mostFallbacks),
+  small: ModelChoice.nullable(),
+});
+export type Routing = z.infer<typeof Routing>;
 
 /** The model that turns recordings into text, and its price in dollars for a minute of audio. */
 export const SpeechModel = z.object({

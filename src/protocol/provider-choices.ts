@@ -51,3 +51,5 @@ export const providerChoices: readonly ProviderChoice[] = [
 /** The makers' own models take images. Of any other, its server or a person must say so. */
 export const takesImages = (kind: ProviderKind, model?: { vision?: boolean }): boolean =>
   model?.vision ?? kind !== "openai-compatible";
+
+export const mostFallbacks = 5;

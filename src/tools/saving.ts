@@ -23,8 +23,8 @@ export async function checkpoint(
 /** For a call that may have changed files: its result gains the checkpoint, and a word on whatever will not be kept. */
 export async function withCheckpoint(ctx: ToolContext, checkout: Checkout, result: ToolResult): Promise<ToolResult> {
   const { commit, ignored, unsaved } = await checkpoint(ctx, checkout);
-  const notes = [ignored && `Not kept, as dependencies, in a submodule or by .gitignore: ${ignored}`, unsaved].flatMap((note) =>
-    note ? `\n[${note}]` : [],
+  const notes = [ignored && `Not kept, as dependencies, in a submodule or by .gitignore: ${ignored}`, unsaved].flatMap(
+    (note) => (note ? `\n[${note}]` : []),
   );
   return { ...result, commit, failed: result.failed || Boolean(unsaved), text: result.text + notes.join("") };
 }

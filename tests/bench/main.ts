@@ -6,9 +6,11 @@ import { chatApps } from "./apps.ts";
 import { bigBoard, bigRepository, dependency, parallelTasks } from "./board.ts";
 import { firstRequest, firstToken, throughput } from "./chat.ts";
 import { javascript, startAndMemory } from "./footprint.ts";
+import { bigLedger } from "./ledger.ts";
 import { inTheBrowser, longFirstToken } from "./long-stream.ts";
 import { buildRig, type Figure } from "./rig.ts";
 import { coldTask, commandStep } from "./sandbox.ts";
+import { search } from "./search.ts";
 import { uploadMemory } from "./upload.ts";
 
 const [noDocker, noChromium] = [findDocker(), findChromium()];
@@ -25,6 +27,8 @@ const parts = [
   [parallelTasks, noDocker],
   [bigBoard, noChromium],
   [bigRepository, noDocker],
+  [search],
+  [bigLedger, noChromium],
   [startAndMemory],
   [uploadMemory],
   [javascript, noChromium],

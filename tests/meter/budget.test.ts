@@ -1,9 +1,9 @@
-import { limits } from "../../src/protocol/limits.ts";
 import fc from "fast-check";
 import { expect } from "vitest";
 import { admit } from "../../src/meter/admission.ts";
 import { Meter } from "../../src/meter/meter.ts";
 import { costOf, uncached } from "../../src/meter/pricing.ts";
+import { limits } from "../../src/protocol/limits.ts";
 import { test } from "../support/fixtures.ts";
 import { callsTool, forever, held, says } from "../support/model/replies.ts";
 import { createProject, fileTask, finishes, openRun, taskReaches } from "../support/work.ts";
@@ -125,7 +125,11 @@ test.for(["stopped", "without usage"])(
   },
 );
 
-test("agents that file tasks for each other without end are stopped by the limits on hops and tasks, on a free model too", async ({ launch, model, onTestFinished }) => {
+test("agents that file tasks for each other without end are stopped by the limits on hops and tasks, on a free model too", async ({
+  launch,
+  model,
+  onTestFinished,
+}) => {
   const { tasks } = limits.request;
   limits.request.tasks = 10;
   onTestFinished(() => Object.assign(limits.request, { tasks }));

@@ -1,3 +1,4 @@
+import { Traffic } from "../../src/models/traffic.ts";
 import { randomBytes } from "node:crypto";
 import { truncateSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
@@ -24,7 +25,7 @@ const test = base.extend({
     writeFileSync(file, recording);
     const { requestId } = await store.write((tx) => beginRequest(tx, "someone"));
     const scopes = { projectId: "p", agentId: "a", conversationId: "c", requestId };
-    const ctx = { store, vault: await Vault.open(dataDir, store.read), meter: new Meter(store), log: silentLog };
+    const ctx = { store, vault: await Vault.open(dataDir, store.read), traffic: new Traffic(), meter: new Meter(store), log: silentLog };
     await use({
       file,
       async choose(kind = "openai", more = {}) {

@@ -83,7 +83,7 @@ for (const { engine, present } of engines) {
         runs("rm gone; mv lib/a 'b é'; rm -r lib; echo now-a-file > lib"),
       ]);
       expect([first, second]).toEqual([
-        "[Exit code 0]\n[Not kept, as dependencies or by .gitignore: dist/, node_modules/]",
+        "[Exit code 0]\n[Not kept, as dependencies, in a submodule or by .gitignore: dist/, node_modules/]",
         "[Exit code 0]",
       ]);
       expect(await filesOnMain(hub)).toEqual([".gitignore", "b é", "lib"]);

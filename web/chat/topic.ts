@@ -46,7 +46,7 @@ function usePageTopic(): Topic | undefined {
 }
 
 /** The one that the address names, and otherwise the one that the Files page opens by itself. */
-function fileOnShow(items: TreeItem[], named: string | null): TreeItem | undefined {
+export function fileOnShow(items: TreeItem[], named: string | null): TreeItem | undefined {
   const files = items.filter(({ kind }) => kind !== "folder");
   if (named) return files.find(({ name }) => name === named);
   return files.find(({ name }) => /^(readme|index)\./i.test(name)) ?? files[0];

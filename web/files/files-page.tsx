@@ -3,6 +3,7 @@ import { Fragment, type ReactNode } from "react";
 import { Link, useSearchParams } from "wouter";
 import type { TreeItem } from "../../src/protocol/workspace.ts";
 import { useList } from "../api/queries.ts";
+import { fileOnShow } from "../chat/topic.ts";
 import { fileSize } from "../ui/format.ts";
 import { Empty, Loaded } from "../ui/states.tsx";
 import { useTitle } from "../ui/use-title.ts";
@@ -30,11 +31,8 @@ export function FilesPage({ projectKey }: { projectKey: string }): ReactNode {
             </Empty>
           );
         }
-        const files = items.filter(({ kind }) => kind !== "folder");
         const asked = params.get("file");
-        const open = asked
-          ? files.find(({ name }) => name === asked)
-          : (files.find(({ name }) => /^(readme|index)\./i.test(name)) ?? files[0]);
+        const open = fileOnShow(items, asked);
         return (
           <div className="flex h-full max-md:flex-col">
             <nav

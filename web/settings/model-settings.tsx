@@ -8,6 +8,7 @@ import { ModelFields, withChosenModel } from "../setup/model-fields.tsx";
 import { Button } from "../ui/button.tsx";
 import { Field, Form, Saved } from "../ui/form.tsx";
 import { Loaded } from "../ui/states.tsx";
+import { RoutingSettings } from "./routing-settings.tsx";
 import { Section } from "./section.tsx";
 import { SpeechSettings } from "./speech-settings.tsx";
 
@@ -31,6 +32,7 @@ export function ModelSettings(): ReactNode {
               </Button>
             </div>
           )}
+          {providers.length > 0 && <RoutingSettings providers={providers} />}
           {providers.length > 0 && <SpeechSettings providers={providers} />}
         </>
       )}
@@ -44,13 +46,21 @@ function ProviderSettings({ provider }: { provider: Provider }): ReactNode {
     await api("PATCH", `/providers/${id}`, {
       baseUrl: fields.baseUrl,
       apiKey: fields.apiKey || undefined,
+      callsAtOnce: fields.callsAtOnce ? Number(fields.callsAtOnce) : null,
       models: withChosenModel(models, fields),
     });
     await api("PUT", "/models/default", { providerId: id, model: fields.model });
   }, "provider");
   const remove = useAction(() => api("DELETE", `/providers/${id}`), "provider");
   return (
-    <Section title={label} about={defaultModel ? `In use: every agent thinks with ${defaultModel}.` : "Not in use."}>
+    <Section
+      title={label}
+      about={
+        defaultModel
+          ? `In use: agents think with ${defaultModel}, unless they have a model of their own.`
+          : "Not the default."
+      }
+    >
       <Form
         onSubmit={save.mutate}
         error={save.error ?? remove.error}
@@ -79,6 +89,15 @@ function ProviderSettings({ provider }: { provider: Provider }): ReactNode {
             type="password"
             autoComplete="new-password"
             placeholder={provider.hasKey ? "Stored. Type to replace it" : "None"}
+          />
+          <Field
+            label="Calls at once"
+            name="callsAtOnce"
+            type="number"
+            min={1}
+            max={1000}
+            placeholder="Any number"
+            defaultValue={provider.callsAtOnce}
           />
         </div>
       </Form>

@@ -9,6 +9,11 @@ import { Comment } from "./comment.tsx";
 import { useHistory } from "./queries.ts";
 import { StatusIcon } from "./status-mark.tsx";
 
+/** A search leads to one item, which is not on the page yet when the address changes. */
+function showIfNamed(item: HTMLElement | null): void {
+  if (item && location.hash === `#${item.id}`) item.scrollIntoView({ block: "center" });
+}
+
 export function History({ task }: { task: TaskDetail }): ReactNode {
   const history = useHistory(task.key);
   return (
@@ -27,7 +32,7 @@ export function History({ task }: { task: TaskDetail }): ReactNode {
             )}
           </li>
           {items.map((item) => (
-            <li key={item.id}>
+            <li key={item.id} id={`activity-${item.id}`} ref={showIfNamed}>
               <Item item={item} />
             </li>
           ))}

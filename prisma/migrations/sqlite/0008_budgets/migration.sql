@@ -1,4 +1,7 @@
 -- AlterTable
+ALTER TABLE "Provider" ADD COLUMN "callsAtOnce" INTEGER;
+
+-- AlterTable
 ALTER TABLE "Reservation" ADD COLUMN "turnId" TEXT;
 
 -- CreateTable
