@@ -17,7 +17,7 @@ import { Imports } from "./flows/import-project.ts";
 import { buildApp } from "./http/app.ts";
 import { HoursLedger } from "./meter/hours.ts";
 import { Meter } from "./meter/meter.ts";
-import { connectDefaultModel } from "./models/active-model.ts";
+import { connectModel } from "./models/active-model.ts";
 import { defaultModelTiming, type ModelTiming } from "./models/call-model.ts";
 import { Traffic } from "./models/traffic.ts";
 import { ensureHeadquarters } from "./org/projects.ts";
@@ -153,7 +153,7 @@ export async function startHub(
     ready = true;
 
     // Done now so that the first message need not wait for it. Whatever fails is met again, and reported, by that message.
-    const warmedUp = Promise.allSettled([connectDefaultModel(parts), engines.prepare()]);
+    const warmedUp = Promise.allSettled([connectModel(parts), engines.prepare()]);
     stops.push(() => warmedUp);
 
     return { url: publicUrlOf({ ...settings, port: (app.server.address() as AddressInfo).port }), store, stop };

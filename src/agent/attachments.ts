@@ -1,7 +1,7 @@
 import type { LanguageModelV3FilePart, LanguageModelV3TextPart } from "@ai-sdk/provider";
 import { notice } from "../chat/entries.ts";
 import type { Reading } from "../files/files.ts";
-import { connectDefaultModel } from "../models/active-model.ts";
+import { connectModel } from "../models/active-model.ts";
 import type { Prompt } from "../models/call-model.ts";
 import { hasSpeechModel, transcribe } from "../models/speech.ts";
 import type { Attachment } from "../protocol/files.ts";
@@ -14,9 +14,9 @@ import type { Turn } from "./turn.ts";
 const unreadableCode = "unreadable";
 
 /** What a file is to this turn's model, which may lack the eyes or the ears for it. */
-async function readingFor({ ctx, controls: { signal } }: Turn, file: Attachment): Promise<Reading> {
+async function readingFor({ ctx, agent, controls: { signal } }: Turn, file: Attachment): Promise<Reading> {
   const reading = await ctx.files.read(file, signal);
-  const model = await connectDefaultModel(ctx);
+  const model = await connectModel(ctx, agent);
   if (reading.kind === "image" && !takesImages(model.endpoint.kind, model)) {
     return {
       kind: "unreadable",

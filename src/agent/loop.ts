@@ -1,7 +1,7 @@
 import { isRoom } from "../chat/addressing.ts";
 import type { Draft } from "../chat/entries.ts";
 import { takeSteers } from "../chat/turns.ts";
-import { connectDefaultModel } from "../models/active-model.ts";
+import { connectModel } from "../models/active-model.ts";
 import { CadreError } from "../protocol/errors.ts";
 import { maskKeys } from "../protocol/keys.ts";
 import { beginWork } from "../tasks/outcomes.ts";
@@ -61,7 +61,7 @@ async function takeSteps(turn: Turn): Promise<Finish> {
     const { entries } = history;
     const leftOver = first && unansweredCalls(turn, entries);
     if (leftOver) {
-      const model = await connectDefaultModel(ctx);
+      const model = await connectModel(ctx, turn.agent);
       const ending = await runCalls(turn, leftOver.calls, {
         entries,
         resultBytes: resultBytesFor(model, tuning, leftOver.calls.length),

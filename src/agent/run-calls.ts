@@ -121,7 +121,7 @@ async function whatToAsk(turn: Turn, { call, tool, input }: Runnable, entries: L
     }))
   )
     return undefined;
-  return { ask: { kind: "approval", callKind: kind, tool: tool.name, input, ...shown }, text: sentence };
+  return { ask: { kind: "approval", callKind: kind, tool: tool.name, input, isPersonal, ...shown }, text: sentence };
 }
 
 async function answer(turn: Turn, checked: Checked, { entries, resultBytes, afterFailure }: Round): Promise<Answer> {

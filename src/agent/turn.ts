@@ -14,7 +14,7 @@ import type { Engines } from "../sandbox/engines.ts";
 import type { Agent, Conversation } from "../store/generated/client.ts";
 import { Checkout, type CheckoutContext } from "../workspace/checkout.ts";
 import type { Compactor } from "./compactor.ts";
-import { seatOf } from "./compose.ts";
+import { seatOf, toolsetOf } from "./compose.ts";
 import type { Histories } from "./history.ts";
 import type { Seat, Toolset } from "./tool.ts";
 
@@ -88,7 +88,7 @@ export class Turn {
       turnId: ref.id,
     };
     this.wasRestarted = ref.tries > 0;
-    this.toolset = ctx.toolsets[this.seat];
+    this.toolset = toolsetOf(ctx, this);
     this.stage = ctx.live.stage(conversation.id, ref.id);
     if (isRoom(conversation)) this.stage.introduce(this.agent.name);
   }

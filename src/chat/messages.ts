@@ -64,7 +64,11 @@ export async function requireRightToHalt(tx: Tx, actor: Actor, conversation: Con
 export async function requireListener(store: Store, actor: Actor, id: string): Promise<Conversation> {
   const conversation = await requireVoice(store, actor, id);
   if (conversation.kind !== "stream") return conversation;
-  const { enabled, handle } = agentById(await projectById(store, conversation.projectId), conversation.agentId);
+  const { enabled, handle, name, removedAt } = agentById(
+    await projectById(store, conversation.projectId),
+    conversation.agentId,
+  );
+  if (removedAt) throw new CadreError("conflict", `${name} has been removed, and answers nothing.`);
   if (!enabled)
     throw new CadreError("conflict", `@${handle} is disabled, and answers nothing until it is enabled again.`);
   return conversation;

@@ -59,8 +59,7 @@ export async function cardLetter(db: Db, row: CardRow, answers: Answers = []): P
   if (card.kind === "approval" && row.status === "open") {
     const choices = {
       once: card.action,
-      kind: `Allow ${card.callKind} this turn`,
-      turn: "Allow all this turn",
+      ...(!card.isPersonal && { kind: `Allow ${card.callKind} this turn`, turn: "Allow all this turn" }),
       refuse: "Refuse",
     } as const;
     const offers = Object.entries(choices).map(

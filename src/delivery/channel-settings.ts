@@ -18,7 +18,11 @@ export async function listChannels(store: Store, actor: Actor, id?: string): Pro
   const db = store.read;
   const include = {
     bindings: true,
-    actor: { include: { memberships: { select: { project: { select: { key: true } } } } } },
+    actor: {
+      include: {
+        memberships: { where: { project: { trashedAt: null } }, select: { project: { select: { key: true } } } },
+      },
+    },
   };
   const rows = await db.channel.findMany({ where: { id }, orderBy: { id: "desc" }, take: mostListed, include });
   const ids = rows.map((row) => row.id);
@@ -58,7 +62,9 @@ export async function linkProject(tx: Tx, channelId: string, projectId: string):
 
 /** Talk with a project's agents ends with the link to it. */
 async function keepOnly(tx: Tx, channelId: string, projectIds: string[]): Promise<void> {
-  const dropped = await tx.db.membership.findMany({ where: { personId: channelId, projectId: { notIn: projectIds } } });
+  const dropped = await tx.db.membership.findMany({
+    where: { personId: channelId, projectId: { notIn: projectIds }, project: { trashedAt: null } },
+  });
   const projectId = { in: dropped.map((membership) => membership.projectId) };
   await tx.db.membership.deleteMany({ where: { personId: channelId, projectId } });
   await closeConversations(tx, { actorId: channelId, conversation: { projectId } });

@@ -24,7 +24,9 @@ export async function reportLetters(
   const inChannel = conversation.kind === "channel";
   const key = (receipt ?? notice)?.taskKey;
   if (inChannel && key) {
-    const isLinked = await db.task.count({ where: { key, project: { memberships: { some: { personId: actorId } } } } });
+    const isLinked = await db.task.count({
+      where: { key, project: { trashedAt: null, memberships: { some: { personId: actorId } } } },
+    });
     if (!isLinked) return [];
   }
   if (receipt) return receiptLetters(db, text, receipt, inChannel, publicUrl);

@@ -24,7 +24,10 @@ export class Imports {
     const plan = await planRemote(this.#ctx, actor, source);
     // Asked again when the project is made. This only saves a long wait for a refusal.
     if ((await store.read.project.count({ where: { key } })) > 0 || this.#underWay.has(key))
-      throw new CadreError("conflict", `The key ${key} is taken. Use that project, or pick another key.`);
+      throw new CadreError(
+        "conflict",
+        `The key ${key} is taken, by a project or by one in the Trash. Pick another key.`,
+      );
     if (this.#underWay.size >= repositoryLimits.importsAtOnce)
       throw new CadreError("limit_reached", `${this.#underWay.size} imports are under way. Try again when one ends.`);
 

@@ -1,8 +1,9 @@
 import type { WebSocket } from "ws";
 import type { Caller } from "../access/credentials.ts";
-import { audienceSight, projectSight } from "../access/rights.ts";
+import { audienceSight } from "../access/rights.ts";
 import { requireConversation } from "../chat/conversations.ts";
 import { followConversation } from "../chat/follow.ts";
+import { visibleProjects } from "../org/directory.ts";
 import { CadreError, describeIssues } from "../protocol/errors.ts";
 import { ClientFrame, type HubEvent } from "../protocol/events.ts";
 import type { HttpContext, Routes } from "./context.ts";
@@ -63,7 +64,8 @@ function serveSocket(ctx: HttpContext, socket: WebSocket, { actor, credentialId 
     const due = [...changes.values()];
     changes.clear();
     if (socket.readyState !== socket.OPEN) return;
-    const sees = await projectSight(ctx.store.read, actor);
+    const visible = await visibleProjects(ctx.store, actor);
+    const sees = (projectId: string): boolean => visible.some(({ id }) => id === projectId);
     const hears = audienceSight(actor, sees);
     for (const { resource, id, projectId, audience } of due) {
       if (audience ? hears(audience) : resource === "person" ? id === actor.id : !projectId || sees(projectId))

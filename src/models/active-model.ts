@@ -76,8 +76,6 @@ export async function connectModel(ctx: ProviderContext, agent?: Chooser): Promi
   return active;
 }
 
-export const connectDefaultModel = (ctx: ProviderContext): Promise<ActiveModel> => connectModel(ctx);
-
 /** The model for the next call. A local server may have been restarted with another window, so it is asked each time. */
 export async function modelForCall(ctx: ProviderContext, agent: Chooser, signal: AbortSignal): Promise<ActiveModel> {
   const model = await connectModel(ctx, agent);

@@ -25,6 +25,8 @@ const Approval = z.object({
   /** What follows from saying yes. */
   consequence: z.string().optional(),
   command: z.string().optional(),
+  /** Only a yes to this very call will do, so nothing wider is offered. */
+  isPersonal: z.boolean().optional(),
   /** The call that runs, with nothing left out. */
   tool: z.string(),
   input: z.record(z.string(), z.unknown()),

@@ -10,7 +10,7 @@ import type { Task, TaskAction } from "../protocol/tasks.ts";
 import type { Task as TaskRow } from "../store/generated/client.ts";
 import type { Store, Tx } from "../store/store.ts";
 import { requireTask } from "./read-tasks.ts";
-import { queueForAuthor, renewedBy, reopen, resume } from "./resuming.ts";
+import { heirOf, queueForAuthor, renewedBy, reopen, resume } from "./resuming.ts";
 import { closeRun } from "./runs.ts";
 import { notEnded, pause, reread, setStatus, stoppedNote } from "./status.ts";
 import { presentTask } from "./summaries.ts";
@@ -69,7 +69,7 @@ export async function applyAction(tx: Tx, task: TaskRow, action: Action, by: Aut
     case "shelve":
       await closeRun(tx, task.reviewId);
       await haltRuns(tx, task);
-      return void (await setStatus(tx, task, "backlog", { by }));
+      return void (await setStatus(tx, task, "backlog", { by, assigneeId: await heirOf(tx, task) }));
     case "stop":
       return stop(tx, task, by);
     case "retry":

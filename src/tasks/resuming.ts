@@ -64,5 +64,16 @@ export async function carryOn(tx: Tx, task: Task, cause: Cause = task, fields: M
 /** A task that was done starts again from `main`, which has its work. Any other keeps its files. */
 export async function reopen(tx: Tx, task: Task, cause: Cause, { by }: Pick<Move, "by"> = {}): Promise<void> {
   const afresh = { workId: null, startFrom: null, submitted: null, commit: null, revertedBy: null, pullRequest: null };
-  await queueForAuthor(tx, task, { ...renewedBy(task, cause), ...(task.status === "done" && afresh), by });
+  const assigneeId = await heirOf(tx, task);
+  await queueForAuthor(tx, task, { ...renewedBy(task, cause), ...(task.status === "done" && afresh), assigneeId, by });
+}
+
+/** Whose an ended task is if it goes on: the Captain's, if its own agent has been removed since. */
+export async function heirOf({ db }: Tx, { projectId, assigneeId }: Task): Promise<string> {
+  const roster = await db.agent.findMany({
+    where: { projectId, removedAt: null },
+    select: { id: true },
+    orderBy: { position: "asc" },
+  });
+  return (roster.find(({ id }) => id === assigneeId) ?? roster[0])?.id ?? assigneeId;
 }

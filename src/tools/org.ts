@@ -7,7 +7,6 @@ import { formatDollars } from "../meter/pricing.ts";
 import { getUsage } from "../meter/usage.ts";
 import { hireAgent } from "../org/agents.ts";
 import { createProject, listProjects } from "../org/projects.ts";
-import { CadreError } from "../protocol/errors.ts";
 import { limits } from "../protocol/limits.ts";
 import { Contents, describeContents, NewAgent, NewProject, type Project, ProjectKey } from "../protocol/org.ts";
 import { spelt } from "../protocol/spelt.ts";
@@ -114,6 +113,7 @@ export const deleteProjectTool = defineTool({
   },
 });
 
+/** `toolsetOf` gives it only to the agent who leads a project. */
 export const proposeHireTool = defineTool({
   name: "propose_hire",
   description: "Propose a new agent, for lasting work that no teammate's role covers. The person decides.",
@@ -133,8 +133,6 @@ export const proposeHireTool = defineTool({
     isPersonal: true,
   }),
   async run(ctx, { project: key, ...role }) {
-    if (ctx.origin.author.handle !== ctx.project.agents[0]?.handle)
-      throw new CadreError("forbidden", "Only the CEO and a project's Captain can propose a hire. Ask @captain.");
     const project = await projectFor(ctx, key);
     await hireAgent(ctx.store, ctx.actor, project.key, role, ctx.origin.callId);
     return `@${role.handle} has joined ${project.key}, and can be given tasks.`;

@@ -2,6 +2,7 @@ import { describe, expect } from "vitest";
 import { test } from "../support/fixtures.ts";
 import { callsTool, says } from "../support/model/replies.ts";
 import { createTeam, openGeneral, repliesIn, streamWith } from "../support/rooms.ts";
+import { png, upload } from "../support/sample-files.ts";
 import {
   approves,
   createProject,
@@ -99,6 +100,15 @@ describe("an agent's own model", () => {
     await hub.api.patch(agentAt("engineer"), { model: null });
     await chat.ask("Again?");
     expect(model.requests.at(-1).model).toBe("scripted");
+  });
+
+  test("it is shown images if it takes them, though the default model does not", async ({ launch, model }) => {
+    const hub = await launch({ provider: model.provider("openai-compatible", { vision: false }) });
+    await giveModel(hub, { vision: true });
+    model.otherwise = says("A brown square.");
+    const { id } = await upload(hub.api, "logo.png", await png(64, 64, "peru"));
+    await (await talkTo(hub, "engineer")).ask("What is this?", { attachments: [id] });
+    expect(model.requests[0].images).toHaveLength(1);
   });
 
   test("one with no price is refused until it has one, and one that is deleted is not swapped unasked", async ({
@@ -199,7 +209,7 @@ describe("removing", () => {
     await general.waitFor("Nobody here is called @designer");
   });
 
-  test("a finished task of its that is reopened never puts it back to work", async ({ hub: { api }, model }) => {
+  test("a finished task of its that is reopened goes to the Captain", async ({ hub: { api }, model }) => {
     await createProject(api);
     await api.post("/api/projects/WEB/agents", writer);
     model.script("writer", [finishes()]);
@@ -209,8 +219,8 @@ describe("removing", () => {
     await api.delete(agentAt("writer"));
     await api.patch("/api/tasks/WEB-1", { status: "todo" });
 
-    expect((await taskReaches(api, "WEB-1", "blocked")).note).toMatch(/Writer has been removed.*Assign the task/);
-    expect(model.requests).toHaveLength(1);
+    expect((await taskReaches(api, "WEB-1", "done")).assignee).toBe("captain");
+    expect(model.requests.map(({ agent }) => agent)).toEqual(["writer", "captain"]);
   });
 });
 
@@ -254,10 +264,9 @@ describe("a proposed hire", () => {
     model.script("engineer", [callsTool("propose_hire", writer), says("I cannot.")]);
     const chat = await talkTo(hub, "engineer");
     await chat.ask("Hire help");
-    await decide(hub.api, chat, await nthCard(chat), "once");
-    await chat.waitFor("I cannot.");
+    expect(chat.texts("card")).toEqual([]);
     expect(model.requests[0].raw).not.toContain("propose_hire");
-    expect(model.requests[1].results[0]).toContain("Only the CEO and a project's Captain");
+    expect(model.requests[1].results[0]).toContain("There is no tool propose_hire here");
     expect(await handlesOf(hub.api)).not.toContain("writer");
   });
 });

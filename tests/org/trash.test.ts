@@ -211,6 +211,7 @@ describe("the Trash", () => {
       await shownIn(app, dm, "This is ceo 3.");
       app.say(team, ana, "@qa hello", { mention: true });
       await shownIn(app, team, "This is ceo 4.");
+      expect((await api.patch(`/api/channels/${channel.id}`, { projects: [] })).projects).toEqual([]);
 
       await api.post("/api/trash/WEB/restore");
       app.say(team, ana, "@qa hello", { mention: true });

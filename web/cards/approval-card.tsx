@@ -53,7 +53,9 @@ export function ApprovalCard({
     <>
       <div>
         <h3 className="text-base font-medium wrap-anywhere">{spelt(sentence)}</h3>
-        {card.consequence && !outcome && <p className="mt-0.5 text-muted">{card.consequence}</p>}
+        {card.consequence && !outcome && (
+          <p className="mt-0.5 whitespace-pre-wrap text-muted wrap-anywhere">{card.consequence}</p>
+        )}
       </div>
       {card.command && (
         <Pre className={`${box} text-ink ${outcome ? "max-h-32" : ""}`}>{`$ ${spelt(card.command)}`}</Pre>
@@ -79,11 +81,13 @@ export function ApprovalCard({
               Refuse
             </Button>
           </div>
-          <div className="flex flex-wrap gap-x-4 gap-y-0.5 border-t pt-2.5">
-            {wider(`Allow ${kinds[card.callKind]} this turn`, () => decide("kind"))}
-            {wider("Allow everything this turn", () => decide("turn"))}
-            {kind !== "channel" && wider("Always allow, until the browser closes", () => setWarning(true))}
-          </div>
+          {!card.isPersonal && (
+            <div className="flex flex-wrap gap-x-4 gap-y-0.5 border-t pt-2.5">
+              {wider(`Allow ${kinds[card.callKind]} this turn`, () => decide("kind"))}
+              {wider("Allow everything this turn", () => decide("turn"))}
+              {kind !== "channel" && wider("Always allow, until the browser closes", () => setWarning(true))}
+            </div>
+          )}
         </>
       )}
       {isWarning && (

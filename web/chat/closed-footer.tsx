@@ -8,7 +8,7 @@ import { Bubble } from "./messages.tsx";
 
 const reasons: Record<Shown["kind"], string> = {
   run: "This task is done. For more, ask the CEO or file a new task.",
-  stream: "This agent is disabled. The conversation goes on if it is enabled again.",
+  stream: "This agent is disabled or has been removed. The Team page shows which.",
   room: "This room is closed.",
   app: "This conversation is closed. The next message from the app starts a new one.",
   channel: "This conversation belongs to its channel. Mention the bot there to go on.",
