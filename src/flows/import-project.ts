@@ -4,7 +4,6 @@ import type { Actor } from "../protocol/access.ts";
 import { CadreError } from "../protocol/errors.ts";
 import type { NewProject, Project } from "../protocol/org.ts";
 import { type ImportProgress, type RemoteInput, repositoryLimits } from "../protocol/repositories.ts";
-import type { Store, Tx } from "../store/store.ts";
 import { type ImportContext, importRemote, planRemote } from "./import-remote.ts";
 
 /** Starts projects from repositories. The history is fetched first, so an import that fails leaves nothing behind. */
@@ -42,12 +41,12 @@ export class Imports {
       draft = repository;
       const remote = await importRemote(this.#ctx, remotes.link(repository, { ...plan, onProgress }, signal), plan);
       if (signal?.aborted) throw new CadreError("conflict", "The import was called off.");
-      const withRepository = alsoWriting(store, async (tx) => {
-        const { id: projectId } = await tx.db.project.findUniqueOrThrow({ where: { key } });
-        await remotes.save(tx, { ...remote, projectId }, plan.credential);
-        repositories.adopt(repository, projectId);
+      return await createProject(store, actor, project, {
+        async alongside(tx, projectId) {
+          await remotes.save(tx, { ...remote, projectId }, plan.credential);
+          repositories.adopt(repository, projectId);
+        },
       });
-      return await createProject(withRepository, actor, project);
     } finally {
       this.#underWay.delete(key);
       if (draft) await repositories.discardDraft(draft);
@@ -59,17 +58,4 @@ export class Imports {
     if (progress?.actorId !== actor.id) throw new CadreError("not_found", `You are not importing ${key}.`);
     return { receivedBytes: progress.receivedBytes };
   }
-}
-
-/** Adds to an operation's own write, so that the project is never seen without its repository, even after a crash. */
-function alsoWriting(store: Store, more: (tx: Tx) => Promise<void>): Store {
-  return {
-    ...store,
-    write: (work, options) =>
-      store.write(async (tx) => {
-        const result = await work(tx);
-        await more(tx);
-        return result;
-      }, options),
-  };
 }

@@ -37,8 +37,16 @@ export async function ensureHeadquarters(store: Store): Promise<void> {
   });
 }
 
+/** `alongside` is part of the same write, so that the project is never seen without what it adds. */
+type Making = { once?: string; alongside?(tx: Tx, projectId: string): Promise<void> };
+
 /** Makes a project with its roster. Its repository is made on first use. */
-export function createProject(store: Store, actor: Actor, input: NewProject, once?: string): Promise<Project> {
+export function createProject(
+  store: Store,
+  actor: Actor,
+  input: NewProject,
+  { once, alongside }: Making = {},
+): Promise<Project> {
   requireContributor(actor, "create a project");
   if (actor.role === "channel")
     throw new CadreError(
@@ -59,6 +67,7 @@ export function createProject(store: Store, actor: Actor, input: NewProject, onc
       const { review, reviewer, agents } = templates[template];
       const projectId = await insertProject(tx, { key, name, template, review, reviewer }, agents);
       await tx.db.membership.createMany({ data: { projectId, personId: actor.id } });
+      await alongside?.(tx, projectId);
       return toProject({ key, name, agents: agents.map((role) => ({ ...role, enabled: true })) });
     },
     { once },

@@ -32,7 +32,7 @@ export const createProjectTool = defineTool({
     consequence: `It gets ${template === "solo" ? "a Captain" : "a team"}, a board and a git repository.`,
   }),
   async run({ store, actor, origin }, input) {
-    const project = await createProject(store, actor, input, origin.callId);
+    const project = await createProject(store, actor, input, { once: origin.callId });
     return `Project ${project.key} is ready, with ${rosterOf(project)}.`;
   },
 });

@@ -1,4 +1,3 @@
-import { Traffic } from "../../src/models/traffic.ts";
 import { randomBytes } from "node:crypto";
 import { truncateSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
@@ -7,6 +6,7 @@ import { Meter } from "../../src/meter/meter.ts";
 import { beginRequest } from "../../src/meter/requests.ts";
 import { boundLength } from "../../src/models/audio-length.ts";
 import { hasSpeechModel, transcribe } from "../../src/models/speech.ts";
+import { Traffic } from "../../src/models/traffic.ts";
 import { Vault } from "../../src/store/vault.ts";
 import { test as base, silentLog } from "../support/fixtures.ts";
 import { freePort } from "../support/hub-process.ts";
@@ -25,7 +25,13 @@ const test = base.extend({
     writeFileSync(file, recording);
     const { requestId } = await store.write((tx) => beginRequest(tx, "someone"));
     const scopes = { projectId: "p", agentId: "a", conversationId: "c", requestId };
-    const ctx = { store, vault: await Vault.open(dataDir, store.read), traffic: new Traffic(), meter: new Meter(store), log: silentLog };
+    const ctx = {
+      store,
+      vault: await Vault.open(dataDir, store.read),
+      traffic: new Traffic(),
+      meter: new Meter(store),
+      log: silentLog,
+    };
     await use({
       file,
       async choose(kind = "openai", more = {}) {
