@@ -8,6 +8,7 @@ import { Scheduler } from "./agent/scheduler.ts";
 import { toolsetsFor } from "./agent/tool.ts";
 import { watchCards } from "./chat/card-clock.ts";
 import { Live } from "./chat/live.ts";
+import { guardedDialler } from "./connections/dialler.ts";
 import { GitHub } from "./connections/github.ts";
 import { Bridges } from "./delivery/bridges.ts";
 import { tellOwnerOfBudgets } from "./delivery/budget-alerts.ts";
@@ -108,6 +109,7 @@ export async function startHub(
       remotes,
       github,
       upstream,
+      walls: { dialler: guardedDialler(settings), diskBytes: settings.sandboxDiskBytes },
     };
 
     // Before any work resumes, since resuming can block a task.

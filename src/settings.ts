@@ -6,6 +6,7 @@ import { EngineKind } from "./protocol/sandbox.ts";
 
 const WebAddress = z.url({ protocol: /^https?$/, error: "Use a full address, such as https://cadre.example.org" });
 const portHint = "Use a port number from 0 to 65535";
+const diskHint = "Use a number of GiB from 0.01 to 10000";
 const pollHint = "Use a number of seconds, up to a day";
 
 const HostsWithPorts = z
@@ -26,6 +27,7 @@ const Environment = z.object({
   CADRE_DATABASE_URL: z.never("This version keeps its database in the data folder only. Unset it").optional(),
   CADRE_SANDBOX: EngineKind.optional(),
   CADRE_SANDBOX_IMAGE: z.string().default("node:24-bookworm"),
+  CADRE_SANDBOX_DISK_GIB: z.coerce.number(diskHint).min(0.01, diskHint).max(10_000, diskHint).default(10),
   CADRE_ALLOW_PRIVATE: HostsWithPorts.default([]),
   CADRE_GITHUB_POLL_SECONDS: z.coerce.number(pollHint).positive(pollHint).max(86_400, pollHint).default(60),
   CADRE_LOG_LEVEL: z.enum(["trace", "debug", "info", "warn", "error", "fatal", "silent"]).default("info"),
@@ -41,6 +43,7 @@ export type Settings = {
   publicUrl?: string;
   engine?: EngineKind;
   image: string;
+  sandboxDiskBytes: number;
   dockerHost?: string;
   allowPrivate: string[];
   githubPollMs: number;
@@ -62,6 +65,7 @@ export function readSettings(environment: NodeJS.ProcessEnv): Settings {
     publicUrl: env.CADRE_PUBLIC_URL && new URL(env.CADRE_PUBLIC_URL).origin,
     engine: env.CADRE_SANDBOX,
     image: env.CADRE_SANDBOX_IMAGE,
+    sandboxDiskBytes: Math.round(env.CADRE_SANDBOX_DISK_GIB * 2 ** 30),
     dockerHost: env.DOCKER_HOST,
     allowPrivate: env.CADRE_ALLOW_PRIVATE,
     githubPollMs: env.CADRE_GITHUB_POLL_SECONDS * 1000,

@@ -10,3 +10,7 @@ export function isPublicAddress(address: string): boolean {
   const parsed = ipaddr.process(address);
   return parsed.range() === "unicast" && (parsed.kind() === "ipv4" || parsed.match(globalIpv6));
 }
+
+/** One spelling for each IP address, so that two can be compared. An IPv4 address in IPv6 clothes comes out as itself. */
+export const plainAddress = (address: string): string =>
+  ipaddr.isValid(address) ? ipaddr.process(address).toString() : address;
