@@ -7,7 +7,16 @@ export const limits = {
   spend: { monthlyUsd: 100, perRequestUsd: 20 },
   modelCall: { outputTokens: 16_000 },
   containerHours: { monthly: 200 },
-  sandbox: { memoryBytes: 2048 * MiB, processes: 512, idleMs: 2 * minute, poolShare: 0.75, countedBytes: 1024 * MiB },
+  sandbox: { memoryBytes: 2048 * MiB, cpus: 2, processes: 512, idleMs: 2 * minute },
+  /** Sandboxes seldom peak together, so the pool counts only a share of each one's memory limit. */
+  pool: { shareOfEngine: 0.75, shareCounted: 0.5, waitMs: 120 * minute },
+  projectSandbox: {
+    memoryMiB: { least: 256, most: 512 * 1024 },
+    cpus: { least: 0.25, most: 256 },
+    processes: { least: 64, most: 32_768 },
+    packages: 100,
+    buildMs: 30 * minute,
+  },
   window: { ms: 120 * minute, steps: 1000, renewals: 3, sameFailures: 5 },
   task: { atOnce: 32, rounds: 3, idleTurns: 2, labels: 20, dependencies: 50, subtasks: 200, inBulk: 200, mentions: 3 },
   check: { timeoutMs: 30 * minute, keptBytes: 16 * KiB },

@@ -71,7 +71,10 @@ export class Pool {
   async #takePlace(want: Want): Promise<Place> {
     const engine = await this.#engines.current();
     const serves = `${engine.kind} ${want.projectId} ${want.audience}`;
-    const { poolShare, countedBytes } = limits.sandbox;
+    const [poolShare, countedBytes] = [
+      limits.pool.shareOfEngine,
+      limits.sandbox.memoryBytes * limits.pool.shareCounted,
+    ];
     // One place is held back for chat, and one run always fits.
     const capacity = Math.max(2, Math.floor(((await engine.memoryBytes()) * poolShare) / countedBytes));
     const giveUpAt = performance.now() + limits.window.ms;
