@@ -69,7 +69,7 @@ describe.runIf(hasChromium)("the pages", () => {
   test("saving a provider keeps its key; a password set in Settings signs in", async ({ hub, home, model }) => {
     await home.goto(`${hub.url}/settings/models`);
     await home.getByLabel("Output price").fill("20");
-    await button(home, "Save").click();
+    await button(home.locator("form", { has: home.getByLabel("Output price") }), "Save").click();
     await sees(home, "Saved");
 
     await home.getByRole("link", { name: "Set a password" }).click();
