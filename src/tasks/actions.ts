@@ -27,6 +27,7 @@ async function forOpenSubtasks(
   for (const row of await tx.db.task.findMany({ where: { parentId: task.id, ...notEnded }, orderBy: { id: "desc" } })) {
     const subtask = await reread(tx, row);
     if (actionsFor(subtask).includes(action) || subtask.retryAt) await act(subtask);
+    else await forOpenSubtasks(tx, subtask, action, act);
   }
 }
 

@@ -40,10 +40,9 @@ export async function readActivity(
   return { items, next: rows.length > limit ? items[0]?.id : undefined };
 }
 
-/** Oldest first. From now on they count as read. */
-export async function takeUnread(tx: Tx, taskId: string): Promise<Activity[]> {
+/** The newest of them, oldest first. From now on all count as read. */
+export async function takeUnread(tx: Tx, taskId: string, limit: number): Promise<{ items: Activity[]; total: number }> {
   const where = { taskId, unread: true };
-  const rows = await tx.db.activity.findMany({ where, orderBy: { id: "asc" } });
-  if (rows.length > 0) await tx.db.activity.updateMany({ where, data: { unread: false } });
-  return rows.map(toActivity);
+  const { items } = await readActivity(tx.db, where, { limit });
+  return { items, total: (await tx.db.activity.updateMany({ where, data: { unread: false } })).count };
 }

@@ -8,21 +8,23 @@ import type { Actor } from "../protocol/access.ts";
 import type { Author } from "../protocol/chat.ts";
 import { CadreError } from "../protocol/errors.ts";
 import { limits } from "../protocol/limits.ts";
-import { actionForMove, hasEnded, priorities } from "../protocol/task-moves.ts";
+import { actionForMove, hasEnded, isHeld, priorities } from "../protocol/task-moves.ts";
 import type { BulkChange, BulkResult, Task, TaskChange, TaskStatus } from "../protocol/tasks.ts";
 import type { Agent, Task as TaskRow } from "../store/generated/client.ts";
 import type { Tx } from "../store/store.ts";
+import { clip } from "../store/text.ts";
 import type { FilesContext } from "../workspace/project-files.ts";
 import { type Action, actOnTask, applyAction } from "./actions.ts";
 import { logActivity } from "./activity.ts";
-import { paragraphs } from "./briefs.ts";
+import { paragraphs, roomForNews } from "./briefs.ts";
 import { addDependencies, requirePrerequisites } from "./dependencies.ts";
 import { requireTask } from "./read-tasks.ts";
-import { backToWork, queueForAuthor } from "./resuming.ts";
+import { backToWork, queueForAuthor, renewedBy } from "./resuming.ts";
 import { revertTask } from "./revert.ts";
 import { closeRun, messageOf, openRunAt, tellRun } from "./runs.ts";
-import { explainWait, reread } from "./status.ts";
+import { reread } from "./status.ts";
 import { presentTask } from "./summaries.ts";
+import { explainWait } from "./waiting.ts";
 
 /** One change in the making: whose it is, and the way to put a line of it in the task's history. */
 type Edit = { tx: Tx; by: Author; cause: Cause; project: ProjectWithRoster };
@@ -61,7 +63,9 @@ export async function reassign(
   if (task.status === "running" && task.stage === null) await queueForAuthor(tx, handedOver, {});
 }
 
-/** An author that has the old words is given the new ones. */
+const inReview: TaskRow["stage"][] = ["checking", "agent_review", "person_review", "pull_request"];
+
+/** An author that has the old words is given the new ones, and what it handed in against the old is taken back. */
 async function rewrite(edit: Edit, task: TaskRow, title = task.title, description = task.description): Promise<void> {
   const { tx, by, cause } = edit;
   if (title === task.title && description === task.description) return;
@@ -75,9 +79,15 @@ async function rewrite(edit: Edit, task: TaskRow, title = task.title, descriptio
     before: task.description,
   });
   const run = await openRunAt(tx.db, task.workId);
+  if (inReview.includes(task.stage) && isHeld(task)) {
+    await closeRun(tx, task.reviewId);
+    await tx.db.task.updateMany({ where: { id: task.id }, data: { stage: null } });
+  } else if (inReview.includes(task.stage) && !run) await queueForAuthor(tx, task, renewedBy(task, cause));
   if (!run) return;
-  // At a pause the words wait in its log. Work that was handed in against the old ones is taken back.
-  const words = { author: by, text: paragraphs("The description has changed. It now reads:", description) };
+
+  const text = paragraphs("The description has changed. It now reads:", clip(description, await roomForNews(tx.db)));
+  const words = { author: by, text };
+  // At a pause the words wait in its log.
   if ((task.status !== "running" && task.status !== "review") || task.stage === "merging")
     return logMessages(tx, run.id, [messageOf(run, words, cause)]);
   if (task.stage) await backToWork(tx, task, run, cause);

@@ -4,17 +4,18 @@ import { hideKeys } from "../chat/keys.ts";
 import { authorOf, type ChatContext, type Origin, requireSendable } from "../chat/messages.ts";
 import { beginRequest, type Cause, nextHop } from "../meter/requests.ts";
 import type { Actor } from "../protocol/access.ts";
+import { CadreError } from "../protocol/errors.ts";
 import { limits } from "../protocol/limits.ts";
 import { mentionsIn } from "../protocol/mentions.ts";
 import { awaitsVerdict, hasEnded, isHeld } from "../protocol/task-moves.ts";
 import type { Activity, NewComment } from "../protocol/tasks.ts";
-import type { Agent, Task } from "../store/generated/client.ts";
-import type { Tx } from "../store/store.ts";
+import type { Agent, Conversation, Task } from "../store/generated/client.ts";
+import type { Db, Tx } from "../store/store.ts";
 import { type Happening, logActivity } from "./activity.ts";
-import { consultBrief, wordsOf } from "./briefs.ts";
+import { consultBrief, roomForNews, wordsOf } from "./briefs.ts";
 import { requireTask } from "./read-tasks.ts";
-import { backToWork, queueForAuthor, renewedBy, reopen, resume } from "./resuming.ts";
-import { headOf, openRun, openRunAt, tellRun, type Words } from "./runs.ts";
+import { backToWork, queueForAuthor, renewedBy, reopen, resume, resumeSubtasks, wasStopped } from "./resuming.ts";
+import { hasRoomInQueue, headOf, openRun, openRunAt, tellRun, type Words } from "./runs.ts";
 import { reread } from "./status.ts";
 
 type Comment = Words & Pick<Happening, "line">;
@@ -37,6 +38,22 @@ function isForNow(task: Task, { line }: Comment, voice: Voice, isForOthers: bool
   return isHeld(task) || !(hasEnded(task) || stage === "person_review" || isForOthers);
 }
 
+/** The run that can hear a comment at once, if one can. */
+async function listenerOf(db: Db, task: Task, voice: Voice): Promise<Conversation | null> {
+  if (isHeld(task) && task.stage === "agent_review") return openRunAt(db, task.reviewId);
+  const ahead = { dependantId: task.id, prerequisite: { status: { not: "done" as const } } };
+  if (isHeld(task) && (await db.dependency.count({ where: ahead })) > 0) return null;
+  const run = await openRunAt(db, task.workId);
+  // A person is told that the queue is full. An agent's answer would be lost.
+  return run && (voice !== "run" || (await hasRoomInQueue(db, run))) ? run : null;
+}
+
+/** A steer begins no turn, so the task keeps the count of hops for the one that hears it. */
+async function countSteer(tx: Tx, task: Task, voice: Voice, cause: Cause): Promise<void> {
+  const data = voice === "run" ? { hop: Math.max(task.hop, cause.hop) } : renewedBy(task, cause);
+  await tx.db.task.updateMany({ where: { id: task.id }, data });
+}
+
 async function addComment(tx: Tx, task: Task, comment: Comment, voice: Voice, asker: Cause): Promise<Activity> {
   const { author } = comment;
   const handles = mentionsIn(comment.text).filter((handle) => handle !== author.handle);
@@ -46,12 +63,13 @@ async function addComment(tx: Tx, task: Task, comment: Comment, voice: Voice, as
   const isForOthers = mentioned.length > 0 && mentioned.every(({ id }) => id !== task.assigneeId);
 
   const cause = voice === "person" ? asker : asker.hop < limits.request.hops ? nextHop(asker) : undefined;
-  const run = await openRunAt(tx.db, task.stage === "agent_review" && isHeld(task) ? task.reviewId : task.workId);
   const wakes = isForNow(task, comment, voice, isForOthers);
-  const listener = wakes && cause && task.stage !== "dependency" ? run : null;
-  const happening = { ...comment, kind: "comment" as const, unread: !listener && voice !== "self" };
+  const listener = wakes && cause ? await listenerOf(tx.db, task, voice) : null;
+  // What the reviewer is told is kept for the author too.
+  const unread = (!listener || listener.role === "review") && voice !== "self";
+  const happening = { ...comment, kind: "comment" as const, unread };
   const activity = await logActivity(tx, task, happening);
-  const words = { ...comment, text: wordsOf(happening) };
+  const words = { ...comment, text: wordsOf(happening, voice === "run" ? await roomForNews(tx.db) : undefined) };
 
   if (!cause) {
     const text = `Nobody was woken: this request has passed between agents ${limits.request.hops} times, which is the limit. A person's comment starts a new count.`;
@@ -60,12 +78,14 @@ async function addComment(tx: Tx, task: Task, comment: Comment, voice: Voice, as
   }
   if (listener) {
     if (task.status !== "running" || task.stage) await backToWork(tx, task, listener, cause);
+    else await countSteer(tx, task, voice, cause);
     await tellRun(tx, listener, words, cause);
-  } else if (wakes) {
+  } else if (wakes && voice !== "run") {
     if (hasEnded(task)) await reopen(tx, task, cause);
     else if (task.stage === "dependency" || task.stage === "trial") await resume(tx, task, cause);
     else await queueForAuthor(tx, task, renewedBy(task, cause));
   }
+  if (wakes && wasStopped(task)) await resumeSubtasks(tx, task, cause);
   const hears = ({ id }: Agent): boolean => wakes && id === (listener?.agentId ?? task.assigneeId);
   const others = mentioned.filter((agent) => !hears(agent));
   for (const agent of others.slice(0, limits.task.mentions)) await consult(tx, task, agent, words, cause);
@@ -81,7 +101,7 @@ async function consult(tx: Tx, task: Task, { id: agentId }: Agent, words: Words,
   const begun = await tx.db.conversation.findFirst({
     where: { run: { taskId: task.id }, role: "consult", agentId, closedAt: null },
   });
-  if (begun) return tellRun(tx, begun, words, cause);
+  if (begun) return (await hasRoomInQueue(tx.db, begun)) ? tellRun(tx, begun, words, cause) : undefined;
   const checkpoint = task.status === "done" ? null : await headOf(tx.db, task);
   const run = await openRun(tx, task, { role: "consult", agentId, checkpoint });
   await tellRun(tx, run, await consultBrief(tx.db, task, words), cause);
@@ -91,11 +111,24 @@ export async function postAnswer(tx: Tx, task: Task, words: Words, cause: Cause)
   await addComment(tx, task, words, "run", cause);
 }
 
-async function voiceOf(tx: Tx, task: Task, origin?: Origin): Promise<Voice> {
-  if (!origin) return "person";
-  const { conversationId } = origin;
-  if (conversationId === task.workId) return "self";
-  return (await tx.db.run.count({ where: { conversationId } })) > 0 ? "run" : "chat";
+async function speakerOn(tx: Tx, task: Task, actor: Actor, origin?: Origin): Promise<{ voice: Voice; cause: Cause }> {
+  if (!origin) return { voice: "person", cause: await beginRequest(tx, actor.id) };
+  const { conversationId, cause } = origin;
+  const own = await tx.db.run.findUnique({ where: { conversationId } }).task();
+  if (!own) return { voice: "chat", cause };
+  return {
+    voice: conversationId === task.workId ? "self" : "run",
+    cause: { ...cause, hop: Math.max(cause.hop, own.hop) },
+  };
+}
+
+/** A follow-up reports to the conversation that asked for it, unless a parent is waiting to hear. */
+async function takeFollowUp(tx: Tx, task: Task, { conversationId, address }: Origin): Promise<Task> {
+  if (task.stage === "merging")
+    throw new CadreError("conflict", `${task.key} is being merged. Send this again in a moment, to reopen it.`);
+  if (task.originId && !hasEnded(task)) return task;
+  if (task.parentId && !hasEnded(await reread(tx, { id: task.parentId }))) return task;
+  return tx.db.task.update({ where: { id: task.id }, data: { originId: conversationId, address: address ?? null } });
 }
 
 /** Steers a running task and resumes one that is blocked or paused. Each agent that it mentions is brought in. */
@@ -118,14 +151,9 @@ export async function commentOnTask(
       } = await hideKeys(tx, ctx.vault, actor, [input.text, input.line?.text ?? ""]);
       const line = input.line && { ...input.line, text: quoted };
       const fresh = await reread(tx, task);
-      const cause = origin?.cause ?? (await beginRequest(tx, actor.id));
-      return addComment(
-        tx,
-        fresh,
-        { author: authorOf(actor, origin), text, attachments, line },
-        await voiceOf(tx, fresh, origin),
-        cause,
-      );
+      const { voice, cause } = await speakerOn(tx, fresh, actor, origin);
+      const current = origin && voice === "chat" ? await takeFollowUp(tx, fresh, origin) : fresh;
+      return addComment(tx, current, { author: authorOf(actor, origin), text, attachments, line }, voice, cause);
     },
     { once: origin?.callId ?? (input.clientId && JSON.stringify([task.id, actor.id, input.clientId])) },
   );

@@ -15,8 +15,8 @@ import type { Tx } from "../store/store.ts";
 import { announceTask } from "./activity.ts";
 import { addDependencies, chainTo, requirePrerequisites } from "./dependencies.ts";
 import { sendReceipt } from "./receipts.ts";
-import { explainWait } from "./status.ts";
 import { presentTask } from "./summaries.ts";
+import { explainWait } from "./waiting.ts";
 
 type Fields = Omit<Prisma.TaskCreateManyInput, "id" | "key" | "number" | "projectId">;
 
@@ -95,7 +95,10 @@ export async function createTask(
       await addDependencies(tx, row, prerequisites, { isNew: true });
       await sendReceipt(tx, row, "created");
       if (prerequisites.length > 0) await explainWait(tx, row);
-      if (parent) announceTask(tx, parent);
+      if (parent) {
+        announceTask(tx, parent);
+        await explainWait(tx, parent);
+      }
       return presentTask(tx.db, row);
     },
     { once: origin?.callId },

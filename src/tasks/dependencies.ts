@@ -1,12 +1,22 @@
 import { CadreError } from "../protocol/errors.ts";
 import { limits } from "../protocol/limits.ts";
-import type { Task } from "../store/generated/client.ts";
+import { Prisma, type Task } from "../store/generated/client.ts";
 import type { Db, Tx } from "../store/store.ts";
+import { groupBy } from "./grouping.ts";
 
 type Named = Pick<Task, "id" | "key">;
 
 /** The keys from one of `starts` to `goal`, if it waits for that. A task waits for its subtasks too. */
 export async function chainTo(db: Db, starts: Named[], goal: Named): Promise<string[] | undefined> {
+  if (starts.length === 0) return undefined;
+  const steps = await db.$queryRaw<(Named & { behindId: string | null })[]>`
+    WITH RECURSIVE step("id", "key", "behindId") AS (
+      SELECT "id", "key", CAST(NULL AS TEXT) FROM "Task" WHERE "id" IN (${Prisma.join(starts.map(({ id }) => id))})
+      UNION SELECT t."id", t."key", s."id" FROM step s CROSS JOIN "Task" t WHERE t."id" IN (
+        SELECT "prerequisiteId" FROM "Dependency" WHERE "dependantId" = s."id"
+        UNION ALL SELECT "id" FROM "Task" WHERE "parentId" = s."id"))
+    SELECT * FROM step`;
+  const aheadOf = groupBy(steps, ({ behindId }) => behindId);
   const cameFrom = new Map<string, string | undefined>(starts.map(({ key }) => [key, undefined]));
   // The list grows as it is walked.
   const reached = [...starts];
@@ -16,10 +26,7 @@ export async function chainTo(db: Db, starts: Named[], goal: Named): Promise<str
       for (let at = cameFrom.get(key); at; at = cameFrom.get(at)) chain.unshift(at);
       return chain;
     }
-    const ahead = await db.$queryRaw<Named[]>`
-      SELECT t."id", t."key" FROM "Dependency" d JOIN "Task" t ON t."id" = d."prerequisiteId" WHERE d."dependantId" = ${id}
-      UNION SELECT "id", "key" FROM "Task" WHERE "parentId" = ${id}`;
-    for (const next of ahead.filter((task) => !cameFrom.has(task.key))) {
+    for (const next of (aheadOf.get(id) ?? []).filter((task) => !cameFrom.has(task.key))) {
       cameFrom.set(next.key, key);
       reached.push(next);
     }

@@ -5,10 +5,12 @@ import type { Prisma, Task, Trial } from "../store/generated/client.ts";
 import type { Db, Tx } from "../store/store.ts";
 import { clip } from "../store/text.ts";
 import { watchRows } from "../store/watch.ts";
-import { withMain } from "../workspace/merge.ts";
-import { outcomesOf, paragraphs, settleConflicts, workBrief } from "./briefs.ts";
+import { lacksAny, withMain } from "../workspace/merge.ts";
+import { logActivity } from "./activity.ts";
+import { outcomesOf, paragraphs, roomForNews, workBrief } from "./briefs.ts";
+import { reassign } from "./change-task.ts";
 import { tryCheckOnMain } from "./checks.ts";
-import { authorAtRest, concernsTasks, holdForFailure, type JobContext } from "./jobs.ts";
+import { authorAtRest, concernsTasks, holdForFailure, type JobContext, pauseAfterFailure } from "./jobs.ts";
 import { headOf, moveHead, openRun, openRunAt, tellRun } from "./runs.ts";
 import { block, reread, setStatus } from "./status.ts";
 
@@ -22,8 +24,22 @@ const ready = {
 const roomForRuns = async (db: Db): Promise<number> =>
   limits.task.atOnce - (await db.task.count({ where: { status: "running", stage: null } }));
 
-/** What was learnt outside the database before a task starts. `merged` is a waking parent's branch with `main` in it. */
+/** What was learnt outside the database before a task starts. `merged` is its branch with `main` in it. */
 type Prepared = { trial?: Trial | null; merged?: { from: string; checkpoint: string; conflicts: string[] } };
+
+/** A task may have begun before what it now waits for was merged, or have been set aside while its subtasks were. */
+async function lacksAwaitedWork({ store, repositories }: JobContext, task: Task, head: string): Promise<boolean> {
+  const awaited = await store.read.task.findMany({
+    where: { parentId: task.id },
+    select: { commit: true },
+  });
+  const ahead = await store.read.dependency.findMany({
+    where: { dependantId: task.id },
+    select: { prerequisite: { select: { commit: true } } },
+  });
+  const commits = [...awaited, ...ahead.map(({ prerequisite }) => prerequisite)].flatMap(({ commit }) => commit ?? []);
+  return commits.length > 0 && lacksAny(await repositories.open(task.projectId), head, commits);
+}
 
 /** Gives a turn to the author of each task that waits for nothing, most urgent first. Returns the way to stop. */
 export function dispatchTasks(ctx: JobContext): () => Promise<void> {
@@ -43,7 +59,8 @@ export function dispatchTasks(ctx: JobContext): () => Promise<void> {
 
   async function prepare(task: Task): Promise<Prepared> {
     const head = await headOf(store.read, task);
-    if (task.stage !== "subtasks" && (task.workId || head)) return {};
+    const hasBegun = task.workId || head;
+    if (hasBegun && task.stage !== "subtasks" && !(head && (await lacksAwaitedWork(ctx, task, head)))) return {};
     const repository = await ctx.upstream.refresh(task.projectId);
     if (head) return { merged: { from: head, ...(await withMain(repository, head)) } };
     return { trial: task.workId || task.skipsTrial ? null : await trialOf(task.projectId) };
@@ -71,7 +88,7 @@ export function dispatchTasks(ctx: JobContext): () => Promise<void> {
       const started = prepare(task)
         .then((prepared) => start(task, (tx, fresh) => beginTurn(tx, fresh, prepared)))
         .catch((error) => start(task, (tx, fresh) => holdForFailure(ctx, tx, fresh, error)))
-        .catch((err) => ctx.log.error({ err, task: task.key }, "could not start a task"))
+        .catch((err) => pauseAfterFailure(ctx, task, err, closing.signal))
         .finally(() => {
           starting.delete(task.id);
           watch.wake();
@@ -95,10 +112,15 @@ async function beginTurn(tx: Tx, waiting: Task, { trial, merged }: Prepared): Pr
     return block(tx, waiting, reason, { stage: "trial" });
   }
   if ((await roomForRuns(tx.db)) <= 0) return;
-  if (merged && merged.from === (await headOf(tx.db, waiting))) await moveHead(tx, waiting, merged.checkpoint);
+  if (merged && merged.from === (await headOf(tx.db, waiting))) {
+    await moveHead(tx, waiting, merged.checkpoint);
+    const text = merged.conflicts.join("\n");
+    if (text) await logActivity(tx, waiting, { kind: "conflict", author: cadre, text, unread: true });
+  }
 
+  const begun = await openRunAt(tx.db, waiting.workId);
+  if (!begun && !(await findAuthor(tx, waiting))) return;
   const task = await reread(tx, waiting);
-  const begun = await openRunAt(tx.db, task.workId);
   const checkpoint = await headOf(tx.db, task);
   const run = begun ?? (await openRun(tx, task, { agentId: task.assigneeId, checkpoint }));
   await setStatus(tx, task, "running", { workId: run.id, startFrom: null });
@@ -107,10 +129,24 @@ async function beginTurn(tx: Tx, waiting: Task, { trial, merged }: Prepared): Pr
   const text =
     task.stage === "subtasks"
       ? paragraphs(
-          `Your subtasks have ended, and your workspace has what they merged:\n${await outcomesOf(tx.db, { parentId: task.id })}`,
-          merged && merged.conflicts.length > 0 && `${merged.conflicts.join("\n")}\n${settleConflicts}`,
+          "Your subtasks have ended, and your workspace has what they merged. After each is its agent's own report:",
+          await outcomesOf(tx.db, { parentId: task.id }, await roomForNews(tx.db)),
           "See whether the goal is met. Then finish, with a summary of the whole for the person.",
         )
-      : "The task is yours again. Carry on, and finish when it is ready.";
+      : paragraphs(
+          merged && "Your workspace now has the work that this task waited for.",
+          "The task is yours again. Carry on, and finish when it is ready.",
+        );
   await tellRun(tx, run, { author: cadre, text }, task);
+}
+
+/** Says whether the task has an agent that may begin a run. One that was removed leaves it to the Captain. */
+async function findAuthor(tx: Tx, task: Task): Promise<boolean> {
+  const { enabled, removedAt, handle } = await tx.db.agent.findUniqueOrThrow({ where: { id: task.assigneeId } });
+  if (removedAt) {
+    const where = { projectId: task.projectId, removedAt: null };
+    await reassign(tx, task, await tx.db.agent.findFirstOrThrow({ where, orderBy: { position: "asc" } }), cadre);
+  } else if (!enabled)
+    await block(tx, task, `@${handle} is disabled. Enable it or assign this to another agent, then resume.`);
+  return Boolean(removedAt) || enabled;
 }

@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import type { Logger } from "pino";
 import { CadreError } from "../protocol/errors.ts";
 import type { HubEvent } from "../protocol/events.ts";
@@ -17,6 +18,19 @@ export const authorAtRest = { runs: { none: { conversation: { role: null, turnId
 /** The end of a run's turn is announced as a change to its task. */
 export const concernsTasks = (event: HubEvent): boolean =>
   event.type === "changed" && (event.resource === "task" || event.resource === "project");
+
+const failurePauseMs = 5000;
+
+/** When not even the failure can be stored, as on a full disk, the task is still due and would be taken again at once. */
+export async function pauseAfterFailure(
+  { log }: JobContext,
+  task: Task,
+  err: unknown,
+  signal: AbortSignal,
+): Promise<void> {
+  log.error({ err, task: task.key }, "could not record why a task stopped");
+  await sleep(failurePauseMs, undefined, { signal }).catch(() => {});
+}
 
 /** Leaves the task where a person sees why. */
 export function holdForFailure({ log }: JobContext, tx: Tx, task: Task, error: unknown): Promise<void> {

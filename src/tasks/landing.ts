@@ -11,7 +11,7 @@ import { logActivity } from "./activity.ts";
 import { paragraphs } from "./briefs.ts";
 import { commandsOf, runCheck } from "./checks.ts";
 import { complete, enterGate, nextGate, queueForCheck, sendBack } from "./gates.ts";
-import { authorAtRest, concernsTasks, holdForFailure, type JobContext } from "./jobs.ts";
+import { authorAtRest, concernsTasks, holdForFailure, type JobContext, pauseAfterFailure } from "./jobs.ts";
 import { sendReceipt } from "./receipts.ts";
 import { branchOf, moveHead } from "./runs.ts";
 import { block, setStatus } from "./status.ts";
@@ -27,7 +27,7 @@ type Job = { task: Task; isLast: boolean; halt: AbortController; done: Promise<v
 
 /** Takes work that has been handed in to its next gate, and from the last to `main`. Returns the way to stop. */
 export async function landTasks(ctx: JobContext): Promise<() => Promise<void>> {
-  const { store, log } = ctx;
+  const { store } = ctx;
   await store.write(countRestart);
   const jobs = new Map<string, Job>();
 
@@ -46,7 +46,7 @@ export async function landTasks(ctx: JobContext): Promise<() => Promise<void>> {
           if (halt.signal.aborted) return;
           await ifStill(ctx, task, (tx, fresh) => holdForFailure(ctx, tx, { ...fresh, stage: "checking" }, error));
         })
-        .catch((err) => log.error({ err, task: task.key }, "could not land a task"))
+        .catch((err) => pauseAfterFailure(ctx, task, err, halt.signal))
         .finally(() => {
           jobs.delete(task.id);
           watch.wake();
@@ -88,7 +88,8 @@ async function land(ctx: JobContext, task: Task, signal: AbortSignal): Promise<v
   const project = await projectById(store, task.projectId);
   const title = `${task.key}: ${task.title}`;
   const summary = task.summary ?? "";
-  const { name } = task.workId ? agentById(project, task.assigneeId) : (JSON.parse(task.author) as Author);
+  const run = task.workId && (await store.read.conversation.findUnique({ where: { id: task.workId } }));
+  const { name } = run ? agentById(project, run.agentId) : (JSON.parse(task.author) as Author);
   const merge = await prepareMerge(repository, {
     checkpoint: task.submitted as string,
     message: `${title}\n\n${summary}`,

@@ -7,8 +7,8 @@ import { limits } from "../protocol/limits.ts";
 import type { Verdict } from "../protocol/tasks.ts";
 import type { Conversation, Task } from "../store/generated/client.ts";
 import type { Store, Tx } from "../store/store.ts";
-import { announceTask, logActivity, takeUnread } from "./activity.ts";
-import { wordsOf } from "./briefs.ts";
+import { announceTask, logActivity } from "./activity.ts";
+import { takeNews } from "./briefs.ts";
 import { postAnswer } from "./comments.ts";
 import { queueForCheck } from "./gates.ts";
 import { sitOutOutage } from "./outages.ts";
@@ -50,9 +50,8 @@ export async function beginWork(store: Store, turn: TurnRef, run: Conversation):
     if (task.stage === "merging")
       throw new CadreError("conflict", `${task.key} was already being merged. Reopen it if this still matters.`);
     await backToWork(tx, task, run, turn);
-    if (run.role) return;
-    const unread = await takeUnread(tx, task.id);
-    const messages = unread.map((item) => messageOf(run, { ...item, text: wordsOf(item) }, turn));
+    if (!hasNews) return;
+    const messages = (await takeNews(tx, task)).map((words) => messageOf(run, words, turn));
     await logMessages(tx, run.id, messages, turn.id);
   });
 }

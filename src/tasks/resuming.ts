@@ -4,11 +4,11 @@ import type { Tx } from "../store/store.ts";
 import { commandsOf } from "./checks.ts";
 import { queueForCheck } from "./gates.ts";
 import { closeRun } from "./runs.ts";
-import { explainWait, type Move, reread, setStatus, stoppedNote, waitForSubtasks } from "./status.ts";
+import { type Move, notEnded, reread, setStatus, stoppedNote, waitForSubtasks } from "./status.ts";
 
 const freshCounts = { rounds: 0, idleTurns: 0, outages: 0 };
 
-/** A new request brings fresh limits. The task keeps the authority that it was filed with. */
+/** A new request brings fresh limits, and no more authority than the task was filed with. */
 export function renewedBy(task: Task, { requestId, hop }: Cause): Move {
   return requestId === task.requestId ? {} : { requestId, hop, ...freshCounts };
 }
@@ -24,27 +24,34 @@ export async function backToWork(tx: Tx, task: Task, run: Conversation, cause: C
 /** Puts it in line for its author's next turn. */
 export async function queueForAuthor(tx: Tx, task: Task, fields: Move): Promise<void> {
   await closeRun(tx, task.reviewId);
-  await explainWait(tx, await setStatus(tx, task, "todo", fields));
+  await setStatus(tx, task, "todo", fields);
 }
 
-export function resume(tx: Tx, task: Task, cause: Cause, { by }: Pick<Move, "by"> = {}): Promise<void> {
-  return carryOn(tx, task, cause, { ...renewedBy(task, cause), ...freshCounts, by });
+export async function resume(tx: Tx, task: Task, cause: Cause, { by }: Pick<Move, "by"> = {}): Promise<void> {
+  await carryOn(tx, task, { ...renewedBy(task, cause), ...freshCounts, by });
+  if (wasStopped(task)) await resumeSubtasks(tx, task, cause, { by });
+}
+
+export const wasStopped = ({ status, note }: Task): boolean => status === "paused" && note === stoppedNote;
+
+/** Stop reaches all that is under a task, and so does whatever ends it. */
+export async function resumeSubtasks(tx: Tx, { id }: Task, cause: Cause, fields: Pick<Move, "by"> = {}): Promise<void> {
+  for (const row of await tx.db.task.findMany({ where: { parentId: id, ...notEnded }, orderBy: { id: "asc" } })) {
+    const subtask = await reread(tx, row);
+    await (wasStopped(subtask) ? resume : resumeSubtasks)(tx, subtask, cause, fields);
+  }
 }
 
 /** Goes on from wherever it was held. */
-export async function carryOn(tx: Tx, task: Task, cause: Cause = task, fields: Move = {}): Promise<void> {
+export async function carryOn(tx: Tx, task: Task, fields: Move = {}): Promise<void> {
   switch (task.stage) {
     case "checking":
     case "agent_review":
     case "person_review":
     case "pull_request":
       return queueForCheck(tx, task, fields);
-    case "subtasks": {
-      await waitForSubtasks(tx, task, fields);
-      const stopped = await tx.db.task.findMany({ where: { parentId: task.id, status: "paused", note: stoppedNote } });
-      for (const subtask of stopped) await resume(tx, await reread(tx, subtask), cause, fields);
-      return;
-    }
+    case "subtasks":
+      return waitForSubtasks(tx, task, fields);
     case "dependency":
       await tx.db.dependency.deleteMany({ where: { dependantId: task.id, prerequisite: { status: "cancelled" } } });
       return queueForAuthor(tx, task, fields);

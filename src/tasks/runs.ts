@@ -6,9 +6,11 @@ import { endConversation, post, stopWork } from "../chat/turns.ts";
 import type { Cause } from "../meter/requests.ts";
 import type { Author } from "../protocol/chat.ts";
 import type { StoredFile } from "../protocol/files.ts";
+import { limits } from "../protocol/limits.ts";
 import type { Conversation, RunRole, Task } from "../store/generated/client.ts";
 import { newId } from "../store/ids.ts";
 import type { Db, Tx } from "../store/store.ts";
+import { authorityIn } from "./authority.ts";
 
 export const branchOf = (taskKey: string): string => `task/${taskKey}`;
 
@@ -80,7 +82,13 @@ export function messageOf(run: Conversation, { author, text, attachments = [] }:
 
 /** Steers the run's turn, or begins one. */
 export async function tellRun(tx: Tx, run: Conversation, words: Words, cause: Cause): Promise<void> {
-  await post(tx, run.id, messageOf(run, words, cause));
+  const actorId = await authorityIn(tx.db, run, cause);
+  await post(tx, run.id, messageOf(run, words, { ...cause, actorId }));
+}
+
+/** Whether it can be told anything more for now. */
+export async function hasRoomInQueue(db: Db, { id: conversationId }: Conversation): Promise<boolean> {
+  return (await db.queued.count({ where: { conversationId, kind: "message" } })) < limits.message.queued;
 }
 
 /** Counted from the log, so that neither a restart nor a new turn grants more. */

@@ -8,6 +8,7 @@ import type { Db, Tx } from "../store/store.ts";
 import { storable } from "../store/text.ts";
 import { announceTask, logActivity } from "./activity.ts";
 import { sendReceipt, tellAskers } from "./receipts.ts";
+import { explainWait } from "./waiting.ts";
 
 /** The note on a task that a person paused by pressing Stop. */
 export const stoppedNote = "It was stopped.";
@@ -27,7 +28,7 @@ export const countOpenSubtasks = (db: Db, { id }: Pick<Task, "id">): Promise<num
 /** The stage and the note are cleared unless they are given. `by` is whoever asked for the change. */
 export type Move = Partial<Omit<Task, "id" | "status">> & { by?: Author };
 
-/** The one place where a status changes, so that those who wait for the task always hear of it. */
+/** Every move of a task goes through here, so that those who wait for it always hear of it. */
 export async function setStatus(
   tx: Tx,
   task: Task,
@@ -39,15 +40,13 @@ export async function setStatus(
     data: { status, stage: null, retryAt: null, note: note ? storable(note) : null, ...fields },
   });
   announceTask(tx, moved);
-  if (status === task.status && moved.note === task.note) return moved;
-
-  if (by || isHeld(moved) || hasEnded(moved)) {
+  const isNews = status !== task.status || moved.note !== task.note;
+  if (isNews && (by || isHeld(moved) || hasEnded(moved))) {
     const commit = moved.commit ?? undefined;
     await logActivity(tx, moved, { kind: "status", status, author: by ?? cadre, text: note ?? "", commit });
   }
   if (isHeld(task) && !isHeld(moved) && !task.retryAt) await openFreshWindows(tx, moved);
-  for (const { dependantId: id } of await tx.db.dependency.findMany({ where: { prerequisiteId: task.id } }))
-    await explainWait(tx, await reread(tx, { id }));
+  await explainWait(tx, moved, task);
   if (hasEnded(moved) && moved.parentId) {
     const parent = await reread(tx, { id: moved.parentId });
     if (parent.status === "running" && parent.stage === "subtasks") await waitForSubtasks(tx, parent);
@@ -82,34 +81,4 @@ export async function pause(
 export async function waitForSubtasks(tx: Tx, task: Task, fields: Move = {}): Promise<void> {
   const status = (await countOpenSubtasks(tx.db, task)) > 0 ? "running" : "todo";
   await setStatus(tx, task, status, { ...fields, stage: "subtasks" });
-}
-
-const standstills: Partial<Record<TaskStatus, string>> = {
-  blocked: "is blocked",
-  paused: "is paused",
-  backlog: "is in the backlog",
-};
-
-/** Has a waiting task say what holds it up, however far ahead that is. Behind a cancelled one it would wait for ever. */
-export async function explainWait(tx: Tx, task: Task): Promise<void> {
-  const isStranded = task.status === "blocked" && task.stage === "dependency";
-  if (task.status !== "todo" && !isStranded) return;
-  const ahead = await tx.db.task.findMany({
-    where: { holdsUp: { some: { dependantId: task.id } }, status: { not: "done" } },
-    select: { key: true, status: true, note: true },
-    orderBy: { id: "asc" },
-  });
-  const cancelled = ahead.find(({ status }) => status === "cancelled");
-  if (cancelled) {
-    const reason = `It waits for ${cancelled.key}, which was cancelled. Reopen that, or resume this without it.`;
-    if (task.note !== reason) await block(tx, task, reason, { stage: "dependency" });
-    return;
-  }
-  const note = ahead
-    .map(({ key, status, note }) =>
-      status === "todo" ? note : standstills[status] && `It is held up by ${key}, which ${standstills[status]}.`,
-    )
-    .find(Boolean);
-  if (isStranded || (note ?? null) !== task.note)
-    await setStatus(tx, task, "todo", { note, stage: isStranded ? null : task.stage });
 }

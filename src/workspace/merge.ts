@@ -30,15 +30,28 @@ async function combine(
 const joined = (repository: string, tree: string, checkpoint: string, main: string): Promise<string> =>
   git(repository, ["commit-tree", tree, "-p", checkpoint, "-p", main, "-m", "Merge main"]);
 
+const trailerOf = (checkpoint: string): string => `Checkpoint: ${checkpoint}`;
+
+/** Anyone can write the trailer into a message, so a commit counts only if it holds the checkpoint's work. */
+async function findMerge(repository: string, checkpoint: string, main: string): Promise<string | undefined> {
+  const grep = `--grep=^${trailerOf(checkpoint)}$`;
+  const named = await git(repository, ["log", "--reverse", "--format=%H %T", grep, main, `^${checkpoint}`]);
+  for (const line of named.split("\n").filter(Boolean)) {
+    const [commit = "", itsTree] = line.split(" ");
+    const { tree, conflicts } = await combine(repository, checkpoint, `${commit}^`);
+    if (!conflicts && tree === itsTree) return commit;
+  }
+  return undefined;
+}
+
 /**
  * Works out what merging would give, without a checkout and without moving any branch. The commit names
  * its checkpoint, so that after a crash the same call finds it on `main` and does not merge again.
  */
 export async function prepareMerge(repository: string, { checkpoint, message, author }: Work): Promise<Merge> {
-  const trailer = `Checkpoint: ${checkpoint}`;
   const main = await headOfMain(repository);
   const [earlier, { tree, conflicts }] = await Promise.all([
-    git(repository, ["rev-list", "-1", `--grep=^${trailer}$`, main, `^${checkpoint}`]),
+    findMerge(repository, checkpoint, main),
     combine(repository, checkpoint, main),
   ]);
   if (earlier) return { outcome: "merged", commit: earlier };
@@ -59,8 +72,9 @@ export async function prepareMerge(repository: string, { checkpoint, message, au
   if (leftOver.length > 0) return { outcome: "conflict", conflicts: leftOver, checkpoint };
 
   const commit = await git(repository, ["commit-tree", tree, "-p", main], {
-    input: `${message}\n\n${trailer}\n`,
-    env: { GIT_AUTHOR_NAME: author },
+    input: `${message}\n\n${trailerOf(checkpoint)}\n`,
+    // Git refuses a name that is all punctuation.
+    env: /[^\s.,:;<>"'\\\p{Cc}]/u.test(author) ? { GIT_AUTHOR_NAME: author } : {},
   });
   return { outcome: "ready", commit, tree, main };
 }
@@ -78,6 +92,10 @@ export async function withMain(repository: string, checkpoint: string): Promise<
   const { tree, conflicts = [] } = await combine(repository, checkpoint, main);
   return { conflicts, checkpoint: await joined(repository, tree, checkpoint, main) };
 }
+
+/** Whether any of these commits is missing from a checkpoint's history. */
+export const lacksAny = async (repository: string, checkpoint: string, commits: string[]): Promise<boolean> =>
+  (await git(repository, ["rev-list", "-1", ...commits, `^${checkpoint}`])) !== "";
 
 /** A checkpoint that, once merged, takes a commit's changes back and keeps all that came after. */
 export const reversalOf = (repository: string, commit: string): Promise<string> =>
