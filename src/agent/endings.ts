@@ -1,5 +1,6 @@
 import { type Draft, notice } from "../chat/entries.ts";
 import type { Wait } from "../chat/waits.ts";
+import { pausedNote } from "../meter/budget.ts";
 import { ModelFailure } from "../models/failures.ts";
 import { CadreError } from "../protocol/errors.ts";
 import { outcomeOf } from "../protocol/tool-results.ts";
@@ -14,9 +15,10 @@ const unexpected = "Something went wrong inside Cadre; the hub's log has the cau
 const noAnswer = "The model gave no answer. Send again, or pick another model in Settings → Models.";
 const tooLong = "The reply kept running into the model's length limit. Ask for less at a time.";
 
-export function stopped(turn: Turn): Ending {
+export function stopped(turn: Turn, isOrgPaused: boolean): Ending {
   const outcome = turn.isRun ? { kind: "paused" as const, reason: stoppedNote } : undefined;
-  return { status: "interrupted", drafts: unfinishedReply(turn, "interrupted"), outcome };
+  const why = isOrgPaused ? [notice("info", "org_paused", pausedNote)] : [];
+  return { status: "interrupted", drafts: [...unfinishedReply(turn, "interrupted"), ...why], outcome };
 }
 
 /** A run that waits for a person blocks its task, which tells whoever asked for it. */

@@ -1,6 +1,7 @@
 import { isRoom } from "../chat/addressing.ts";
 import type { Draft } from "../chat/entries.ts";
 import { takeSteers } from "../chat/turns.ts";
+import { orgPaused, requireUnpaused } from "../meter/budget.ts";
 import { connectModel } from "../models/active-model.ts";
 import { CadreError } from "../protocol/errors.ts";
 import { maskKeys } from "../protocol/keys.ts";
@@ -30,7 +31,7 @@ export async function runTurn(turn: Turn): Promise<void> {
   const { ending, settled } = await takeSteps(turn)
     .catch(async (error): Promise<Partial<Finish>> => {
       if (controls.suspended) return {};
-      if (controls.signal.aborted) return { ending: stopped(turn) };
+      if (controls.signal.aborted) return { ending: stopped(turn, await orgPaused.get(ctx.store)) };
       if (!(error instanceof CadreError)) ctx.log.error({ err: error, turnId: ref.id }, "a turn failed");
       return { ending: failed(turn.isRun, error, unfinishedReply(turn, "failed")) };
     })
@@ -48,6 +49,8 @@ async function takeSteps(turn: Turn): Promise<Finish> {
   const { ctx, ref, controls } = turn;
   const { isRun } = turn;
   if (isRun) await beginWork(ctx.store, ref, turn.conversation);
+  // The meter would refuse a model call, but a call that has just been approved needs none.
+  await requireUnpaused(ctx.store);
   const stepsTaken = isRun ? await stepsInWindow(ctx.store.read, ref.conversationId) : 0;
   const tuning = freshTuning();
   const pace = new Pace({ nudge: nudges[turn.seat], stepsTaken });

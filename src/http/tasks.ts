@@ -15,6 +15,7 @@ import { actOnTask } from "../tasks/actions.ts";
 import { changeTask } from "../tasks/change-task.ts";
 import { commentOnTask } from "../tasks/comments.ts";
 import { getTask, getTaskDiff, listActivity } from "../tasks/read-tasks.ts";
+import { listResumable, resumeAll } from "../tasks/resume-all.ts";
 import { revertTask } from "../tasks/revert.ts";
 import { reviewTask } from "../tasks/reviews.ts";
 import type { Routes } from "./context.ts";
@@ -22,6 +23,18 @@ import { KeyParams as params } from "./projects.ts";
 
 export const taskRoutes: Routes = async (app, { ctx }) => {
   const { store } = ctx;
+
+  app.get(
+    "/api/tasks/resumable",
+    { schema: { response: { 200: z.object({ count: z.number() }) } } },
+    async ({ actor }) => ({ count: (await listResumable(store, actor)).length }),
+  );
+
+  app.post(
+    "/api/tasks/resume-all",
+    { schema: { response: { 200: z.object({ resumed: z.array(z.string()) }) } } },
+    async ({ actor }) => ({ resumed: await resumeAll(store, actor) }),
+  );
 
   app.get("/api/tasks/:key", { schema: { params, response: { 200: TaskDetail } } }, ({ actor, params }) =>
     getTask(store, actor, params.key),

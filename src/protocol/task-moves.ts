@@ -73,3 +73,25 @@ const leadsTo: Partial<Record<Status, Action[]>> = {
 export function actionForMove(task: Standing, to: Status): Action | undefined {
   return actionsFor(task).find((action) => leadsTo[to]?.includes(action));
 }
+
+/**
+ * Who speaks decides how far a comment reaches. A person's sets held work going; what they pass on through `chat`
+ * is always an instruction; another `run` can only speak to work that is under way; and the task's own run wakes only others.
+ */
+export type Voice = "person" | "chat" | "run" | "self";
+
+/** Whether a comment is for now, or is kept for the author's next turn. */
+export function isForNow(
+  task: Standing,
+  voice: Voice,
+  { isOnLine, isForOthers }: { isOnLine: boolean; isForOthers: boolean },
+): boolean {
+  const { status, stage } = task;
+  if (voice === "self") return false;
+  if (status === "running" && stage === null) return true;
+  if (voice === "run" || stage === "merging" || status === "todo" || status === "backlog") return false;
+  if (voice === "chat") return true;
+  // Someone who is going through a diff has more to say, and sends it all with their verdict.
+  if (isOnLine && (isHeld(task) || awaitsVerdict(task))) return false;
+  return isHeld(task) || !(hasEnded(task) || stage === "person_review" || isForOthers);
+}

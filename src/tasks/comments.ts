@@ -7,7 +7,7 @@ import type { Actor } from "../protocol/access.ts";
 import { CadreError } from "../protocol/errors.ts";
 import { limits } from "../protocol/limits.ts";
 import { mentionsIn } from "../protocol/mentions.ts";
-import { awaitsVerdict, hasEnded, isHeld } from "../protocol/task-moves.ts";
+import { hasEnded, isForNow, isHeld, type Voice } from "../protocol/task-moves.ts";
 import type { Activity, NewComment } from "../protocol/tasks.ts";
 import type { Agent, Conversation, Task } from "../store/generated/client.ts";
 import type { Db, Tx } from "../store/store.ts";
@@ -19,24 +19,6 @@ import { hasRoomInQueue, headOf, openRun, openRunAt, tellRun, type Words } from 
 import { reread } from "./status.ts";
 
 type Comment = Words & Pick<Happening, "line">;
-
-/**
- * Who speaks decides how far a comment reaches. A person's sets held work going; what they pass on through `chat`
- * is always an instruction; another `run` can only speak to work that is under way; and the task's own run wakes only others.
- */
-type Voice = "person" | "chat" | "run" | "self";
-
-/** Whether the comment is for now, or is kept for the author's next turn. */
-function isForNow(task: Task, { line }: Comment, voice: Voice, isForOthers: boolean): boolean {
-  const { status, stage } = task;
-  if (voice === "self") return false;
-  if (status === "running" && stage === null) return true;
-  if (voice === "run" || stage === "merging" || status === "todo" || status === "backlog") return false;
-  if (voice === "chat") return true;
-  // Someone who is going through a diff has more to say, and sends it all with their verdict.
-  if (line && (isHeld(task) || awaitsVerdict(task))) return false;
-  return isHeld(task) || !(hasEnded(task) || stage === "person_review" || isForOthers);
-}
 
 /** The run that can hear a comment at once, if one can. */
 async function listenerOf(db: Db, task: Task, voice: Voice): Promise<Conversation | null> {
@@ -63,7 +45,7 @@ async function addComment(tx: Tx, task: Task, comment: Comment, voice: Voice, as
   const isForOthers = mentioned.length > 0 && mentioned.every(({ id }) => id !== task.assigneeId);
 
   const cause = voice === "person" ? asker : asker.hop < limits.request.hops ? nextHop(asker) : undefined;
-  const wakes = isForNow(task, comment, voice, isForOthers);
+  const wakes = isForNow(task, voice, { isOnLine: Boolean(comment.line), isForOthers });
   const listener = wakes && cause ? await listenerOf(tx.db, task, voice) : null;
   // What the reviewer is told is kept for the author too.
   const unread = (!listener || listener.role === "review") && voice !== "self";

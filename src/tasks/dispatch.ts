@@ -1,4 +1,5 @@
 import { cadre } from "../chat/entries.ts";
+import { orgPaused } from "../meter/budget.ts";
 import { projectById } from "../org/directory.ts";
 import { limits } from "../protocol/limits.ts";
 import type { Prisma, Task, Trial } from "../store/generated/client.ts";
@@ -46,35 +47,48 @@ export function dispatchTasks(ctx: JobContext): () => Promise<void> {
   const { store } = ctx;
   const closing = new AbortController();
   const starting = new Map<string, { projectId: string; started: Promise<void> }>();
-  const trials = new Map<string, Promise<Trial | null>>();
+  const trials = new Map<string, { halt: AbortController; result: Promise<Prepared | null> }>();
 
-  async function trialOf(projectId: string): Promise<Trial | null> {
+  /** Null if it was called off. */
+  async function prepareByTrial(projectId: string): Promise<Prepared | null> {
     const project = await projectById(store, projectId);
-    const trial =
-      trials.get(projectId) ?? tryCheckOnMain(ctx, project, closing.signal).finally(() => trials.delete(projectId));
-    trials.set(projectId, trial);
+    const begun = trials.get(projectId);
+    if (begun) return begun.result;
+    const halt = new AbortController();
+    const result = tryCheckOnMain(ctx, project, halt.signal)
+      .then(
+        (trial) => ({ trial }),
+        (error) => (halt.signal.aborted ? null : Promise.reject(error)),
+      )
+      .finally(() => trials.delete(projectId));
+    trials.set(projectId, { halt, result });
+    if (closing.signal.aborted) halt.abort();
     if (project.check) watch.wake();
-    return trial;
+    return result;
   }
 
-  async function prepare(task: Task): Promise<Prepared> {
+  async function prepare(task: Task): Promise<Prepared | null> {
     const head = await headOf(store.read, task);
     const hasBegun = task.workId || head;
     if (hasBegun && task.stage !== "subtasks" && !(head && (await lacksAwaitedWork(ctx, task, head)))) return {};
     const repository = await ctx.upstream.refresh(task.projectId);
     if (head) return { merged: { from: head, ...(await withMain(repository, head)) } };
-    return { trial: task.workId || task.skipsTrial ? null : await trialOf(task.projectId) };
+    return task.workId || task.skipsTrial ? {} : prepareByTrial(task.projectId);
   }
 
   async function start({ id }: Task, then: (tx: Tx, task: Task) => Promise<void>): Promise<void> {
     if (closing.signal.aborted) return;
     await store.write(async (tx) => {
       const task = await tx.db.task.findUnique({ where: { id, ...ready } });
-      if (task) await then(tx, task);
+      if (task && !(await orgPaused.read(tx.db))) await then(tx, task);
     });
   }
 
   const watch = watchRows(ctx, concernsTasks, async () => {
+    const isPaused = await orgPaused.get(store);
+    for (const [projectId, { halt }] of trials)
+      if (isPaused || (await projectById(store, projectId)).trashedAt) halt.abort();
+    if (isPaused) return;
     // A long trial holds up no other project.
     const underWay = [...starting.values()].filter(({ projectId }) => !trials.has(projectId));
     const room = (await roomForRuns(store.read)) - underWay.length;
@@ -86,7 +100,7 @@ export function dispatchTasks(ctx: JobContext): () => Promise<void> {
     });
     for (const task of tasks) {
       const started = prepare(task)
-        .then((prepared) => start(task, (tx, fresh) => beginTurn(tx, fresh, prepared)))
+        .then((prepared) => (prepared ? start(task, (tx, fresh) => beginTurn(tx, fresh, prepared)) : undefined))
         .catch((error) => start(task, (tx, fresh) => holdForFailure(ctx, tx, fresh, error)))
         .catch((err) => pauseAfterFailure(ctx, task, err, closing.signal))
         .finally(() => {
@@ -98,6 +112,7 @@ export function dispatchTasks(ctx: JobContext): () => Promise<void> {
   });
   return async () => {
     closing.abort();
+    for (const { halt } of trials.values()) halt.abort();
     await watch.stop();
     await Promise.all([...starting.values()].map(({ started }) => started));
   };

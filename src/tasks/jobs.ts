@@ -15,9 +15,9 @@ export type JobContext = CheckContext & { log: Logger; upstream: Upstream };
 /** A task that waits for the hub has no turn of its author's under way, not even one that is winding up. */
 export const authorAtRest = { runs: { none: { conversation: { role: null, turnId: { not: null } } } } };
 
-/** The end of a run's turn is announced as a change to its task. */
+/** The end of a run's turn is announced as a change to its task, and the org's switch under its own name. */
 export const concernsTasks = (event: HubEvent): boolean =>
-  event.type === "changed" && (event.resource === "task" || event.resource === "project");
+  event.type === "changed" && (event.resource === "task" || event.resource === "project" || event.id === "paused");
 
 const failurePauseMs = 5000;
 

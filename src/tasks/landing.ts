@@ -1,4 +1,5 @@
 import { cadre } from "../chat/entries.ts";
+import { orgPaused } from "../meter/budget.ts";
 import { agentById, projectById } from "../org/directory.ts";
 import type { Author } from "../protocol/chat.ts";
 import { limits } from "../protocol/limits.ts";
@@ -32,7 +33,8 @@ export async function landTasks(ctx: JobContext): Promise<() => Promise<void>> {
   const jobs = new Map<string, Job>();
 
   const watch = watchRows(ctx, concernsTasks, async () => {
-    const tasks = await store.read.task.findMany({ where: handedIn, orderBy: { updatedAt: "asc" } });
+    const where = (await orgPaused.get(store)) ? { ...handedIn, stage: "merging" as const } : handedIn;
+    const tasks = await store.read.task.findMany({ where, orderBy: { updatedAt: "asc" } });
     for (const { task, halt } of jobs.values())
       if (!tasks.some(({ id, submitted }) => id === task.id && submitted === task.submitted)) halt.abort();
 

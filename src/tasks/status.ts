@@ -14,7 +14,7 @@ import { explainWait } from "./waiting.ts";
 export const stoppedNote = "It was stopped.";
 
 /** These pause a task, to be resumed as it stands. Any other failure blocks it. */
-export const limitCodes: ErrorCode[] = ["budget_spent", "hours_spent", "limit_reached"];
+export const limitCodes: ErrorCode[] = ["budget_spent", "hours_spent", "limit_reached", "org_paused"];
 
 export const notEnded = { status: { notIn: ["done", "cancelled"] } } satisfies Prisma.TaskWhereInput;
 
@@ -37,7 +37,7 @@ export async function setStatus(
 ): Promise<Task> {
   const moved = await tx.db.task.update({
     where: { id: task.id },
-    data: { status, stage: null, retryAt: null, note: note ? storable(note) : null, ...fields },
+    data: { status, stage: null, retryAt: null, pausedBy: null, note: note ? storable(note) : null, ...fields },
   });
   announceTask(tx, moved);
   const isNews = status !== task.status || moved.note !== task.note;
@@ -73,7 +73,7 @@ export async function pause(
   reason: string,
   { code, by }: { code?: string; by?: Author },
 ): Promise<void> {
-  await setStatus(tx, task, "paused", { stage: task.stage, note: reason, by });
+  await setStatus(tx, task, "paused", { stage: task.stage, note: reason, pausedBy: code ?? null, by });
   if (code) await tellAskers(tx, task, notice("info", code, `${task.key} is paused. ${reason}`, task.key));
 }
 

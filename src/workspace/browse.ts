@@ -39,6 +39,8 @@ async function listTree(
 /** Folders first, then by name. */
 export async function listFolder(repository: string, commit: string, path: string): Promise<TreeItem[]> {
   const items = await listTree(repository, commit, path ? [`${path}/`] : []);
+  // A submodule is a folder whose files are in another repository.
+  if (path && items[0]?.path.replace(/\/$/, "") === path) return [];
   if (path && items.length === 0) throw new CadreError("not_found", `There is no folder ${path}.`);
   return items.sort((a, b) => Number(b.kind === "folder") - Number(a.kind === "folder"));
 }

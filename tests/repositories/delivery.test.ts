@@ -188,6 +188,7 @@ for (const { engine, present } of engines) {
         { kind: "submodules", paths: ["vendor/theme"] },
         { kind: "lfs", paths: ["art/logo.psd"] },
       ]);
+      expect((await hub.api.get("/api/projects/WEB/tree?path=vendor/theme")).items).toEqual([]);
 
       const [written] = await resultsOfRun(hub, [
         writes("vendor/theme/mine.css", "lost"),

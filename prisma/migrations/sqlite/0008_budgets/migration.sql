@@ -96,3 +96,9 @@ PRAGMA defer_foreign_keys=OFF;
 -- CreateIndex
 CREATE INDEX "BudgetAlert_told_idx" ON "BudgetAlert"("told");
 
+
+-- AlterTable
+ALTER TABLE "Task" ADD COLUMN "pausedBy" TEXT;
+
+-- CreateIndex
+CREATE INDEX "Task_pausedBy_idx" ON "Task"("pausedBy");

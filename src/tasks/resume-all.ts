@@ -1,0 +1,43 @@
+import { isContributor, projectSight, requireContributor } from "../access/rights.ts";
+import { authorOf } from "../chat/messages.ts";
+import { beginRequest, type Cause } from "../meter/requests.ts";
+import type { Actor } from "../protocol/access.ts";
+import type { Task } from "../store/generated/client.ts";
+import type { Store } from "../store/store.ts";
+import { resume } from "./resuming.ts";
+
+const forWantOfRoom = { pausedBy: { in: ["budget_spent", "hours_spent"] } };
+const tasksInAWrite = 20;
+
+/** The tasks that a budget or the hours allowance paused, of those that the actor may resume. */
+export async function listResumable(store: Store, actor: Actor): Promise<Pick<Task, "id">[]> {
+  if (!isContributor(actor)) return [];
+  const sees = await projectSight(store.read, actor);
+  const tasks = await store.read.task.findMany({
+    where: forWantOfRoom,
+    select: { id: true, projectId: true },
+    orderBy: { id: "asc" },
+  });
+  return tasks.filter(({ projectId }) => sees(projectId));
+}
+
+/** Tasks that shared a request share its successor, so that one press does not grant each a budget of its own. */
+export async function resumeAll(store: Store, actor: Actor): Promise<string[]> {
+  requireContributor(actor, "resume tasks");
+  const tasks = await listResumable(store, actor);
+  const successors = new Map<string, Cause>();
+  const resumed: string[] = [];
+  for (let from = 0; from < tasks.length; from += tasksInAWrite) {
+    await store.write(async (tx) => {
+      for (const { id } of tasks.slice(from, from + tasksInAWrite)) {
+        const task = await tx.db.task.findUnique({ where: { id, ...forWantOfRoom } });
+        if (!task) continue;
+        const cause = successors.get(task.requestId) ?? (await beginRequest(tx, actor.id));
+        successors.set(task.requestId, cause);
+        await resume(tx, task, cause, { by: authorOf(actor) });
+        resumed.push(task.key);
+      }
+    });
+  }
+  return resumed;
+}
