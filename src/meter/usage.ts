@@ -22,7 +22,7 @@ export type Extent = { from: string; to: string; projectId?: { in: string[] } };
 export async function extentOf(store: Store, actor: Actor, range: UsageRange): Promise<Extent> {
   const { to = await today(store), project } = range;
   const { from = startOf("month", to) } = range;
-  if (from > to) throw new CadreError("invalid", "from: It must not be after to.");
+  if (from > to) throw new CadreError("invalid", "from: A range cannot begin after it ends.");
   if (daysFrom(from, to) >= mostDays)
     throw new CadreError("invalid", `from: Ask for at most ${mostDays} days at a time.`);
   if (project === undefined && isAdmin(actor)) return { from, to };

@@ -66,7 +66,7 @@ export const useMe = (): UseQueryResult<Person> => useApi("/me", ["person"]);
 export const useProjects = (): UseQueryResult<Project[]> => useList("/projects", ["project"]);
 export const useProviders = (): UseQueryResult<Provider[]> => useList("/providers", ["provider"]);
 export const useSandbox = (): UseQueryResult<SandboxStatus> => useApi("/sandbox", ["sandbox"]);
-export const useUsage = (): UseQueryResult<Usage> => useApi("/usage", ["usage", "hours"]);
+export const useUsage = (): UseQueryResult<Usage> => useApi("/usage", ["usage", "hours", "budget"]);
 export const useBudget = (): UseQueryResult<Budget> => useApi("/budgets/org", ["budget"]);
 export const useAppearance = (): UseQueryResult<Appearance> => useApi("/appearance", ["person"]);
 export const useApprovals = (): UseQueryResult<Approvals> => useApi("/approvals", ["person"]);

@@ -2,6 +2,7 @@ import { Eye, Hourglass, LoaderCircle, type LucideIcon, Undo2 } from "lucide-rea
 import type { ReactNode } from "react";
 import { isHeld } from "../../src/protocol/task-moves.ts";
 import type { Task } from "../../src/protocol/tasks.ts";
+import { ActionButtons } from "../tasks/action-buttons.tsx";
 import { useActivity } from "./use-activity.ts";
 
 const stageWords: Partial<Record<NonNullable<Task["stage"]>, string>> = {
@@ -14,6 +15,15 @@ const stageWords: Partial<Record<NonNullable<Task["stage"]>, string>> = {
 /** What a task is doing now, or what holds it up. */
 export function CardLine({ task }: { task: Task }): ReactNode {
   const { status, stage, note, runId, dependsOn, revertedBy } = task;
+  if (status === "paused")
+    return (
+      <>
+        {note && <Line className="text-warn">{note}</Line>}
+        <div className="relative z-10 flex w-fit flex-wrap gap-1 empty:hidden [&>button]:h-6 [&>button]:px-2 [&>button]:text-xs">
+          <ActionButtons task={task} among={["resume"]} />
+        </div>
+      </>
+    );
   if (isHeld(task)) return note && <Line className="text-warn">{note}</Line>;
   if (status === "done") return revertedBy && <Line icon={Undo2}>Revert: {revertedBy}</Line>;
   if (status === "cancelled") return null;

@@ -14,6 +14,7 @@ import type { ConversationStore } from "./conversation-store.ts";
 import { Byline, EntryView, Indented, LiveReply } from "./messages.tsx";
 import { hasOpened, type Row, toRows } from "./rows.ts";
 import { Timeline } from "./timeline.tsx";
+import { TurnCostLabel } from "./turn-cost.tsx";
 import { WaitingMessages } from "./waiting-messages.tsx";
 
 type Props = {
@@ -108,11 +109,15 @@ function Suggestions({ replies, onPick }: { replies: string[]; onPick(text: stri
 
 /** `outputs` is there while the row's turn is running. */
 export const RowView = memo(
-  ({ row: { entry, opens, items, settled }, outputs }: { row: Row; outputs?: Record<string, string> }) => {
+  ({ row: { entry, opens, costOf, items, settled }, outputs }: { row: Row; outputs?: Record<string, string> }) => {
     const { id, kind } = useSurroundings();
     return (
       <>
-        {opens && <Byline name={entry.author.name} at={entry.createdAt} />}
+        {opens && (
+          <Byline name={entry.author.name} at={entry.createdAt}>
+            {costOf && !outputs && <TurnCostLabel conversationId={id} turnId={costOf} />}
+          </Byline>
+        )}
         {items ? (
           <Indented>
             <Timeline conversationId={id} items={items} open={kind === "run" || Boolean(outputs)} outputs={outputs} />

@@ -15,7 +15,7 @@ import { NoticeLine } from "./notice-line.tsx";
 import { ReceiptCard } from "./receipt-card.tsx";
 import { TopicLabel } from "./topic-label.tsx";
 
-export function Byline({ name, at }: { name: string; at?: string }): ReactNode {
+export function Byline({ name, at, children }: { name: string; at?: string; children?: ReactNode }): ReactNode {
   return (
     <div className="mt-3 -mb-1.5 flex items-center gap-2.5">
       <Monogram name={name} />
@@ -25,6 +25,7 @@ export function Byline({ name, at }: { name: string; at?: string }): ReactNode {
           {when(at)}
         </time>
       )}
+      {children}
     </div>
   );
 }

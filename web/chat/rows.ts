@@ -5,7 +5,15 @@ import { outcomeOf, resultsByCall } from "../../src/protocol/tool-results.ts";
 export type TimelineItem = { id: string; thinking: string } | { id: string; call: Entry; result?: Entry };
 
 /** `opens` marks the first thing that an agent says or does after someone else, which gets its name above it. */
-export type Row = { id: string; entry: Entry; opens: boolean; items?: TimelineItem[]; settled?: Entry };
+export type Row = {
+  id: string;
+  entry: Entry;
+  opens: boolean;
+  /** The turn whose cost goes beside that name. A turn that is steered opens twice, and is charged once. */
+  costOf?: string;
+  items?: TimelineItem[];
+  settled?: Entry;
+};
 
 /** These show as a card or as chips, and as a step only if they failed. */
 const shownOtherwise = ["ask_user", "suggest_replies"];
@@ -21,6 +29,7 @@ export function toRows(entries: Entry[]): Row[] {
   const cardIds = new Set(entries.map(({ card }) => card?.id));
   const awaitingCard = new Map<string, Extract<TimelineItem, { call: Entry }>>();
   const rows: Row[] = [];
+  const opened = new Set<string | undefined>();
   let timeline: Row | undefined;
   let speakingTurn: string | undefined;
 
@@ -32,7 +41,9 @@ export function toRows(entries: Entry[]): Row[] {
       items,
       settled: entry.card && settlements.get(entry.card.id),
       opens: isOwn && speakingTurn !== entry.turnId,
+      costOf: isOwn && !opened.has(entry.turnId) ? entry.turnId : undefined,
     };
+    if (isOwn) opened.add(entry.turnId);
     if (isOwn || entry.type === "message") speakingTurn = isOwn ? entry.turnId : undefined;
     rows.push(row);
     return row;

@@ -1,14 +1,5 @@
-import { Maximize2, Minimize2, Paperclip, Square } from "lucide-react";
-import {
-  type ClipboardEvent,
-  type KeyboardEvent,
-  type ReactNode,
-  type RefObject,
-  useEffect,
-  useLayoutEffect,
-  useRef,
-  useState,
-} from "react";
+import { Maximize2, Minimize2, Square } from "lucide-react";
+import { type KeyboardEvent, type ReactNode, type RefObject, useEffect, useLayoutEffect, useState } from "react";
 import { type FoundKey, findKeys } from "../../src/protocol/keys.ts";
 import { useAction, useAgentsOf } from "../api/queries.ts";
 import { ApprovalsMenu } from "../cards/approvals-menu.tsx";
@@ -21,10 +12,11 @@ import { IconButton } from "../ui/button.tsx";
 import { isSubmitKey, isTouchScreen } from "../ui/device.ts";
 import { Dismiss } from "../ui/dismiss.tsx";
 import { useDraft } from "./drafts.ts";
+import { HoursNotice } from "./hours-notice.tsx";
 import { KeyWarning } from "./key-warning.tsx";
 import { SendButton } from "./send-button.tsx";
-import { attach, pickedFrom, setStaged, type Upload, useStagedFiles } from "./staged-files.ts";
-import { StagedList } from "./staged-list.tsx";
+import { attachPasted, setStaged, type Upload, useStagedFiles } from "./staged-files.ts";
+import { AttachButton, DraftFiles } from "./staged-picker.tsx";
 import { useMentions } from "./use-mentions.tsx";
 
 type Props = {
@@ -63,7 +55,6 @@ export function Composer({
   const [topic, dropTopic] = useTopic(conversation);
   const [isExpanded, setExpanded] = useState(false);
   const [warning, setWarning] = useState<{ found: FoundKey; draft: string; cutsIn: boolean }>();
-  const picker = useRef<HTMLInputElement>(null);
   const agents = useAgentsOf(conversation);
   const mentions = useMentions(kind === "room" ? agents : [], box, draft, setDraft);
   const stop = useAction(onStop);
@@ -106,16 +97,9 @@ export function Composer({
     send(event.metaKey || event.ctrlKey);
   }
 
-  function onPaste(event: ClipboardEvent): void {
-    const { files: pasted, types } = event.clipboardData;
-    // Office programs put a picture of the selection beside its text, and the text is what was meant.
-    if (pasted.length === 0 || (types.includes("text/plain") && types.includes("text/html"))) return;
-    event.preventDefault();
-    attach(id, pickedFrom(pasted));
-  }
-
   return (
     <>
+      <HoursNotice />
       {warning?.draft === draft && (
         <KeyWarning
           found={warning.found}
@@ -137,16 +121,7 @@ export function Composer({
             />
           </div>
         )}
-        <StagedList
-          files={files}
-          uploads={uploads}
-          onRemove={(file) =>
-            setStaged(
-              id,
-              files.filter((other) => other !== file),
-            )
-          }
-        />
+        <DraftFiles draftId={id} />
         <textarea
           ref={box}
           data-composer={id}
@@ -156,27 +131,12 @@ export function Composer({
           value={draft}
           onChange={({ target }) => setDraft(target.value)}
           onKeyDown={onKeyDown}
-          onPaste={onPaste}
+          onPaste={(event) => attachPasted(id, event)}
           className={`resize-none px-2 py-1.5 outline-none placeholder:text-muted ${isExpanded ? "max-h-[55dvh] min-h-[55dvh]" : "max-h-52"}`}
           {...mentions.props}
         />
         <div className="flex items-center gap-0.5">
-          <input
-            ref={picker}
-            type="file"
-            multiple
-            hidden
-            onChange={({ target }) => {
-              attach(id, pickedFrom(target.files));
-              target.value = "";
-            }}
-          />
-          <IconButton
-            icon={Paperclip}
-            label="Attach files"
-            onClick={() => picker.current?.click()}
-            className="[&>svg]:size-4"
-          />
+          <AttachButton draftId={id} />
           <ApprovalsMenu conversationId={id} isRun={kind === "run"} />
           <ContextGauge conversationId={id} hasMemory={kind !== "run"} isWorking={isWorking} />
           <span className="flex-1" />

@@ -5,6 +5,7 @@ import { briefName } from "../../src/protocol/documents.ts";
 import { type Contents, describeContents, type Project } from "../../src/protocol/org.ts";
 import { api } from "../api/client.ts";
 import { useAction, useApi } from "../api/queries.ts";
+import { ProjectBudgetSection } from "../budgets/project-budget-section.tsx";
 import { RepositorySection } from "../repositories/repository-section.tsx";
 import { showInDock } from "../rooms/dock-state.ts";
 import { Section } from "../settings/section.tsx";
@@ -27,6 +28,7 @@ export function ProjectSettingsPage({ projectKey }: { projectKey: string }): Rea
         <Page title="Project settings">
           <About project={project} />
           <PolicySection projectKey={project.key} />
+          <ProjectBudgetSection projectKey={project.key} />
           <RepositorySection projectKey={project.key} />
           {mayChange && project.key !== "HQ" && <Deletion project={project} />}
         </Page>

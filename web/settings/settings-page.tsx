@@ -10,6 +10,7 @@ import { AccountSettings } from "./account-settings.tsx";
 import { AppearanceSettings } from "./appearance-settings.tsx";
 import { BudgetSettings } from "./budget-settings.tsx";
 import { ChatSettings } from "./chat-settings.tsx";
+import { HoursSettings } from "./hours-settings.tsx";
 import { ModelSettings } from "./model-settings.tsx";
 import { Section } from "./section.tsx";
 
@@ -29,6 +30,7 @@ const pages = {
   Chat: ChatSettings,
   Appearance: AppearanceSettings,
   Budget: BudgetSettings,
+  Hours: HoursSettings,
   Sandbox: SandboxSettings,
   Account: AccountSettings,
 };

@@ -3,20 +3,14 @@ import { Link } from "wouter";
 import type { SandboxStatus } from "../../src/protocol/sandbox.ts";
 import { useProviders, useSandbox } from "../api/queries.ts";
 import { useOnline } from "../api/socket.ts";
+import { Banner } from "./banner.tsx";
+import { BudgetBanners } from "./budget-banners.tsx";
 
 function sandboxTrouble({ engine, undecided, docker, image }: SandboxStatus): string | undefined {
   if (undecided) return "Docker was not running, so tasks use the built-in engine, which cannot build or test code.";
   if (engine !== "docker") return undefined;
   if (docker.problem) return "Docker is not available, so tasks cannot run.";
   return image.problem && "The sandbox image could not be downloaded, so tasks cannot run.";
-}
-
-function Banner({ warn, children }: { warn?: boolean; children: ReactNode }): ReactNode {
-  return (
-    <p className={`border-b px-4 py-1.5 text-center text-xs ${warn ? "bg-warn/8 text-warn" : "bg-panel text-muted"}`}>
-      {children}
-    </p>
-  );
 }
 
 /** What holds for the whole app and should not be missed. */
@@ -29,8 +23,9 @@ export function Banners(): ReactNode {
   return (
     <div role="status" className="shrink-0">
       {!online && (
-        <Banner warn>Cadre cannot be reached. Reconnecting; what you send will go out when it is back.</Banner>
+        <Banner tone="warn">Cadre cannot be reached. Reconnecting; what you send will go out when it is back.</Banner>
       )}
+      <BudgetBanners />
       {providers?.some(({ scripted, defaultModel }) => scripted && defaultModel) && (
         <Banner>Demo: replies come from a scripted model, not a real one.</Banner>
       )}
@@ -41,7 +36,7 @@ export function Banners(): ReactNode {
         </Banner>
       )}
       {trouble && (
-        <Banner warn>
+        <Banner tone="warn">
           {trouble}{" "}
           <Link href="/settings/sandbox" className="font-medium underline">
             Choose what to do

@@ -1,5 +1,6 @@
 import {
   BookText,
+  ChartColumn,
   Files,
   LayoutDashboard,
   ListChecks,
@@ -19,6 +20,7 @@ export const pages = {
   dashboard: { href: "/dashboard", name: "Dashboard", icon: LayoutDashboard },
   ceo: { href: "/ceo", name: "CEO", icon: MessageCircle },
   tasks: { href: "/tasks", name: "All tasks", icon: ListChecks },
+  usage: { href: "/usage", name: "Usage", icon: ChartColumn },
   trash: { href: "/trash", name: "Trash", icon: Trash2 },
   settings: { href: "/settings", name: "Settings", icon: Settings },
 } satisfies Record<string, Page>;
@@ -31,4 +33,4 @@ export const pagesOf = (projectKey: string): Page[] => [
   { href: `/projects/${projectKey}/settings`, name: "Settings", icon: Settings2 },
 ];
 
-export const settingsTabs = ["Models", "Chat", "Appearance", "Budget", "Sandbox", "Account"] as const;
+export const settingsTabs = ["Models", "Chat", "Appearance", "Budget", "Hours", "Sandbox", "Account"] as const;

@@ -102,7 +102,7 @@ function Spend(): ReactNode {
   if (!usage || !budget) return null;
   return (
     <Link
-      href="/settings/budget"
+      href={pages.usage.href}
       title="Spent this month"
       className="flex h-8 shrink-0 items-center gap-2 rounded-lg px-2 text-xs tabular-nums text-muted hover:bg-wash"
     >

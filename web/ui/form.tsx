@@ -39,11 +39,15 @@ export function Form({ onSubmit, error, actions, children }: FormProps): ReactNo
 
 type Labelling = { label: string; hint?: ReactNode };
 
+/** An error stands in the hint's place. */
+type Refusable = Labelling & { error?: string };
+
 function Labelled({
   label,
   hint,
+  error,
   control,
-}: Labelling & {
+}: Refusable & {
   control(props: { id: string; className: string; "aria-describedby"?: string }): ReactNode;
 }): ReactNode {
   const id = useId();
@@ -52,18 +56,25 @@ function Labelled({
       <label htmlFor={id} className="text-sm font-medium">
         {label}
       </label>
-      {control({ id, className: "control", "aria-describedby": hint ? `${id}-hint` : undefined })}
-      {hint && (
-        <p id={`${id}-hint`} className="text-xs text-muted">
-          {hint}
+      {control({ id, className: "control", "aria-describedby": error || hint ? `${id}-hint` : undefined })}
+      {(error || hint) && (
+        <p id={`${id}-hint`} className={`text-xs ${error ? "text-bad" : "text-muted"}`}>
+          {error || hint}
         </p>
       )}
     </div>
   );
 }
 
-export function Field({ label, hint, ...input }: Labelling & ComponentProps<"input">): ReactNode {
-  return <Labelled label={label} hint={hint} control={(props) => <input {...props} {...input} />} />;
+export function Field({ label, hint, error, ...input }: Refusable & ComponentProps<"input">): ReactNode {
+  return (
+    <Labelled
+      label={label}
+      hint={hint}
+      error={error}
+      control={(props) => <input aria-invalid={error ? true : undefined} {...props} {...input} />}
+    />
+  );
 }
 
 export function TextField({ label, hint, ...area }: Labelling & ComponentProps<"textarea">): ReactNode {

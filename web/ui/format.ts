@@ -1,8 +1,28 @@
+import type { Tokens } from "../../src/protocol/meter.ts";
+
 /** Spend too small to show in cents is still not nothing. */
 export function dollars(micros: number): string {
   if (micros > 0 && micros < 10_000) return "<$0.01";
   return (micros / 1e6).toLocaleString("en-US", { style: "currency", currency: "USD" });
 }
+
+/** To the micro-dollar, or with `digits` to fewer places. */
+export const exactDollars = (micros: number, digits = 6): string =>
+  (micros / 1e6).toLocaleString("en-US", { style: "currency", currency: "USD", maximumFractionDigits: digits });
+
+/** For a single reply or a cheap day, where most amounts are less than a cent. */
+export const fineDollars = (micros: number): string =>
+  micros >= 10_000 ? dollars(micros) : exactDollars(micros, micros < 100 ? 6 : 4);
+
+export const compact = (amount: number): string =>
+  amount.toLocaleString("en-US", { notation: "compact", maximumFractionDigits: 1 });
+
+export const tokensIn = ({ input, cacheRead, cacheWrite, output }: Tokens): number =>
+  input + cacheRead + cacheWrite + output;
+
+/** A day of the org's calendar, `YYYY-MM-DD`, which the browser's own time zone must not shift. */
+export const dayName = (day: string, parts: Intl.DateTimeFormatOptions = { month: "short", day: "numeric" }): string =>
+  new Date(day).toLocaleDateString(undefined, { ...parts, timeZone: "UTC" });
 
 export const count = (amount: number, noun: string): string =>
   `${amount.toLocaleString()} ${noun}${amount === 1 ? "" : "s"}`;

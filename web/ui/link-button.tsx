@@ -1,4 +1,4 @@
-import { ArrowUpRight } from "lucide-react";
+import { ArrowUpRight, Download } from "lucide-react";
 import type { ReactNode } from "react";
 import { Link } from "wouter";
 import { looks } from "./button.tsx";
@@ -13,6 +13,15 @@ export function LinkButton({ href, look = "plain", children }: Props & { look?: 
     <Link href={href} className={`${shape} ${looks[look]}`}>
       {children}
     </Link>
+  );
+}
+
+/** Saves a file that the hub serves. */
+export function DownloadButton({ href, children }: Props): ReactNode {
+  return (
+    <a href={href} download className={`${shape} ${looks.plain}`}>
+      <Download size={15} /> {children}
+    </a>
   );
 }
 
