@@ -4,7 +4,7 @@ import { inFull, thirtyCents } from "../meter/support.ts";
 import { says } from "../support/model/replies.ts";
 import { createProject, fileTask, finishes, runs, taskReaches } from "../support/work.ts";
 import { faultsOf } from "./audit.ts";
-import { button, composer, eventually, hasChromium, say, sees, test } from "./fixtures.ts";
+import { button, composer, dockOf, eventually, hasChromium, say, sees, test } from "./fixtures.ts";
 import { card, demote, openAt, stripOf } from "./task-fixtures.ts";
 
 const field = (within, name) => within.getByLabel(name, { exact: true });
@@ -136,6 +136,11 @@ describe.runIf(hasChromium)("budgets", () => {
       await button(place, "Resume").waitFor();
     }
     expect(await faultsOf(page, "paused cards")).toEqual([]);
+    // The owner is told in the CEO's stream, where there is nothing to try again.
+    await button(page, "Chat with the CEO").click();
+    await sees(dockOf(page), "work under it is pausing");
+    expect(await button(page, "Try again").count()).toBe(0);
+    await button(page, "Chat with the CEO").click();
 
     await page.getByRole("link", { name: "Raise the limit" }).click();
     await button(page, "Change the budget for Website (WEB)").click();

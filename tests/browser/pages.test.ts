@@ -115,13 +115,14 @@ describe.runIf(hasChromium)("the pages", () => {
       "/dashboard",
       "/tasks",
       "/trash",
+      "/usage",
       "/projects/WEB",
       "/settings/chat",
       "/tasks/WEB-1",
       "/tasks/WEB-1?tab=changes",
       "/projects/WEB/files",
       "/tasks/NO-1",
-      ...["models", "appearance", "budget", "sandbox", "account"].map((tab) => `/settings/${tab}`),
+      ...["models", "appearance", "budget", "hours", "sandbox", "account"].map((tab) => `/settings/${tab}`),
     ];
     for (const path of paths) {
       await home.goto(hub.url + path, { waitUntil: "networkidle" });

@@ -37,7 +37,7 @@ describe.runIf(hasChromium)("usage", () => {
     const { hub, chat } = await spend(launch, model);
     await openAt(page, hub, "/ceo");
     await page.getByTitle("Spent this month").click();
-    await eventually(() => barsOf(page, "By project")).toEqual(["Website WEB $1.50", "HQ $0.25"]);
+    await eventually(() => barsOf(page, "By project")).toEqual(["Website WEB $1.50", "Headquarters HQ $0.25"]);
     expect(await barsOf(page, "By agent")).toEqual(["Captain WEB $1.50", "CEO HQ $0.25"]);
     expect(await barsOf(page, "By task")).toEqual(["Build the home page WEB-1 $1.50", "Chat $0.25"]);
     expect(await barsOf(page, "By model")).toEqual([expect.stringMatching(/ \$1.75$/)]);
@@ -57,7 +57,9 @@ describe.runIf(hasChromium)("usage", () => {
     await eventually(() => barsOf(page, "By agent")).toEqual(["Captain WEB $1.50"]);
     const download = page.waitForEvent("download");
     await page.getByRole("link", { name: "Export CSV" }).click();
-    const [, ...lines] = readFileSync(await (await download).path(), "utf8").trim().split("\n");
+    const [, ...lines] = readFileSync(await (await download).path(), "utf8")
+      .trim()
+      .split("\n");
     expect(lines).toEqual([expect.stringMatching(/,WEB,captain,WEB-1,.*,1.500000,false$/)]);
   });
 
@@ -87,7 +89,7 @@ describe.runIf(hasChromium)("usage", () => {
   test("on a free model the charts are drawn in tokens", async ({ launch, model, page }) => {
     const { hub } = await spend(launch, model, 0);
     await openAt(page, hub, "/usage");
-    await eventually(() => barsOf(page, "By project")).toEqual(["Website WEB 15.4K", "HQ 2.9K"]);
+    await eventually(() => barsOf(page, "By project")).toEqual(["Website WEB 15.4K", "Headquarters HQ 2.9K"]);
   });
 
   test("each reply shows what its whole turn cost, a log asks once for them all, and a run shows its own", async ({

@@ -11,10 +11,10 @@ export function ProjectBudgetSection({ projectKey }: { projectKey: string }): Re
   return (
     <Section title="Budget" about="Ceilings for this project and for its agents, on top of the org's. Chat counts too.">
       {project && <BudgetList holders={holdersIn(project)} none="It has none of its own, so only the org's applies." />}
-      <ResumeAll />
       <Link href={`/usage?project=${projectKey}`} className="link w-fit text-sm">
         See what it has spent
       </Link>
+      <ResumeAll />
     </Section>
   );
 }

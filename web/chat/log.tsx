@@ -27,9 +27,11 @@ type Props = {
   onLoadOlder(): void;
 };
 
-/** Compaction and receipts come whenever they like, and do not move the talk on. */
+const asideNotices = ["compaction_failed", "undelivered", "budget_alert"];
+
+/** Compaction, receipts and word of a budget elsewhere come whenever they like, and do not move the talk on. */
 const isAside = ({ type, notice }: Entry): boolean =>
-  type === "summary" || type === "receipt" || notice?.code === "compaction_failed" || notice?.code === "undelivered";
+  type === "summary" || type === "receipt" || asideNotices.includes(notice?.code ?? "");
 
 export function Log({ conversation, state, store, welcome, onSend, onLoadOlder }: Props): ReactNode {
   const { entries, live, pending, queue, error } = state;

@@ -46,9 +46,7 @@ function Allowance({ report }: { report: HoursReport }): ReactNode {
         <Gauge used={usedSeconds} limit={monthlyHours * 3600} isSpent={isSpent} />
       </div>
       {isSpent && (
-        <Callout tone="warn">
-          The allowance is spent. No new sandbox starts, and tasks pause at their next step. Talk goes on.
-        </Callout>
+        <Callout tone="warn">The allowance is spent. No new sandbox starts and tasks pause, but talk goes on.</Callout>
       )}
       <AmountsForm
         fields={[allowance]}

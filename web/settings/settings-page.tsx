@@ -40,7 +40,7 @@ export function SettingsPage({ tab, app }: { tab?: string; app?: string }): Reac
   const Page = pages[current];
   useTitle(current);
   return (
-    <div className="h-full overflow-y-auto">
+    <div className="h-full scroll-pb-28 overflow-y-auto">
       <div className="mx-auto max-w-2xl px-5 pt-6">
         <h1 className="mb-2 text-xl font-semibold tracking-tight">Settings</h1>
         <div className="*:flex-wrap *:gap-y-0">

@@ -40,7 +40,7 @@ export function BudgetBanners(): ReactNode {
   }, []);
 
   const link = (forAdmins: string): ReactNode => (
-    <Link href="/settings/budget" className="font-medium underline">
+    <Link href="/settings/budget" className="font-medium whitespace-nowrap underline">
       {isAdmin ? forAdmins : "See the budgets"}
     </Link>
   );

@@ -128,7 +128,6 @@ export function Sidebar({ open, onClose }: { open: boolean; onClose(): void }): 
             {engine.name} sandbox
           </Item>
         )}
-        <PageItem page={pages.usage} />
         <PageItem page={pages.trash} />
         <PageItem page={pages.settings} />
       </nav>

@@ -27,18 +27,20 @@ export function TopBar({ onMenu }: { onMenu(): void }): ReactNode {
       <SearchButton />
       <NeedsYou />
       <Spend />
-      <button
-        type="button"
-        id="ceo-monogram"
-        aria-label="Chat with the CEO"
-        title="Chat with the CEO"
-        aria-expanded={showsCeo}
-        onClick={() => showInDock(showsCeo ? null : ceoTarget)}
-        className="relative rounded-lg p-0.5 hover:bg-wash aria-expanded:bg-accent/40"
-      >
-        <Monogram name="CEO" />
-        <Unread count={ceo?.unread ?? 0} className="absolute -top-1 -right-1.5 ring-2 ring-page" />
-      </button>
+      <div className="relative flex">
+        <button
+          type="button"
+          id="ceo-monogram"
+          aria-label="Chat with the CEO"
+          title="Chat with the CEO"
+          aria-expanded={showsCeo}
+          onClick={() => showInDock(showsCeo ? null : ceoTarget)}
+          className="rounded-lg p-0.5 hover:bg-wash aria-expanded:bg-accent/40"
+        >
+          <Monogram name="CEO" />
+        </button>
+        <Unread count={ceo?.unread ?? 0} className="pointer-events-none absolute -top-1 -right-1.5 ring-2 ring-page" />
+      </div>
     </header>
   );
 }

@@ -19,7 +19,7 @@ export function RangePicker({ today, view, onChange }: Props): ReactNode {
           if (preset) onChange({ from: preset.from, to: preset.to });
         }}
       />
-      <span className="flex items-center gap-1.5 text-sm text-muted">
+      <span className="flex items-center gap-1.5 text-sm text-muted max-sm:order-last">
         <DayInput label="First day" day={from} onChange={(from) => onChange({ from })} />
         to
         <DayInput label="Last day" day={to} onChange={(to) => onChange({ from, to })} />
