@@ -7,4 +7,4 @@ import { serveHub } from "./runner.ts";
 const workspace = join(process.cwd(), "workspace");
 const checkpoints = new Checkpoints({ workspace, gitDir: join(process.cwd(), "checkpoints"), agentHasGit: false });
 const folders = { workspace, attachments: join(process.cwd(), "attachments") };
-serveHub(folders, checkpoints, interpretedShell(folders));
+serveHub(folders, { checkpoints, shell: interpretedShell(folders), writable: [process.cwd()] });

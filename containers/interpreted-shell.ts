@@ -1,17 +1,22 @@
 import { once } from "node:events";
 import { Worker } from "node:worker_threads";
+import { engineFacts } from "../src/protocol/engines.ts";
 import { limits } from "../src/protocol/limits.ts";
 import type { Folders, Shell } from "./runner.ts";
 
 export type Interpreted = { output: string; exitCode: number };
 
+const notFoundExitCode = 127;
 const killedExitCode = 137;
 
 /** Bash as interpreted by just-bash, on a thread that can be ended however busy it is. Output comes at the end. */
 export function interpretedShell(folders: Folders): Shell {
   let worker: Worker | undefined;
+  let endCommand = (): void => {};
   return {
-    reset() {},
+    reset: () => endCommand(),
+    noBackground:
+      "The built-in engine cannot run a process in the background. An admin can switch to Docker in Settings.",
 
     async run(script, { timeoutMs, stop, print }) {
       worker ??= new Worker(new URL("./interpreter.js", import.meta.url), {
@@ -25,10 +30,12 @@ export function interpretedShell(folders: Folders): Shell {
       const end = (): void => deadline.abort();
       const timer = setTimeout(end, timeoutMs);
       stop.addEventListener("abort", end);
+      endCommand = end;
       try {
         running.postMessage(script);
         const [{ output, exitCode }] = (await once(running, "message", { signal: deadline.signal })) as [Interpreted];
         print(output);
+        if (exitCode === notFoundExitCode) print(`[This is the built-in engine. ${engineFacts.builtin.cannot}]\n`);
         return { ending: "exited", exitCode };
       } catch (error) {
         worker = undefined;

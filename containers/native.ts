@@ -3,6 +3,7 @@ import { access } from "node:fs";
 import { attachmentsPath, workspacePath } from "../src/protocol/runner.ts";
 import { Checkpoints } from "./checkpoints.ts";
 import { nativeShell } from "./native-shell.ts";
+import { LocalProxy } from "./proxy.ts";
 import { serveHub } from "./runner.ts";
 
 // An agent's `pkill node` should not end its own sandbox.
@@ -12,8 +13,8 @@ delete process.env.CADRE_RUNNER;
 access("/", () => {});
 
 const checkpoints = new Checkpoints({ workspace: workspacePath, gitDir: "/var/tmp/.checkpoints", agentHasGit: true });
-serveHub(
-  { workspace: workspacePath, attachments: attachmentsPath },
-  checkpoints,
-  nativeShell(workspacePath, "/var/tmp/home"),
+const shell = nativeShell(workspacePath, "/var/tmp/home");
+const folders = { workspace: workspacePath, attachments: attachmentsPath };
+void LocalProxy.listen().then((proxy) =>
+  serveHub(folders, { checkpoints, shell, proxy, writable: ["/var/tmp", "/tmp"] }),
 );

@@ -6,23 +6,40 @@ import {
   type CommandEnd,
   decodeField,
   encodeField,
+  maxSessionMemory,
   type RunnerAnswer,
   type RunnerOperations,
+  type RunnerStreams,
   runnerField,
   runnerWindowBytes,
+  streamWindowBytes,
 } from "../src/protocol/runner.ts";
+import { Background } from "./background.ts";
 import type { Checkpoints } from "./checkpoints.ts";
+import { DiskWatch } from "./disk-watch.ts";
 import { emptyFolder, readWorkspaceFile, receiveFile, writeWorkspaceFile } from "./files.ts";
 import { OutputCap } from "./output-cap.ts";
+import type { LocalProxy } from "./proxy.ts";
 
 /** How an engine runs commands. The rest of the runner is the same everywhere. */
 export type Shell = {
-  run(
-    script: string,
-    options: { timeoutMs: number; stop: AbortSignal; print(text: string): void },
-  ): Promise<CommandEnd>;
+  run(script: string, options: RunOptions): Promise<CommandEnd>;
   reset(): void;
+  /** Why it runs nothing in the background, if it does not. */
+  noBackground?: string;
 };
+
+type RunOptions = {
+  timeoutMs: number;
+  stop: AbortSignal;
+  print(text: string): void;
+  environment?: Record<string, string>;
+  /** It lasts for as long as any process that it started. */
+  inBackground?: boolean;
+};
+
+/** `writable` lists every folder that commands can fill. An engine with no proxy has no egress. */
+type Parts = { checkpoints: Checkpoints; shell: Shell; writable: string[]; proxy?: LocalProxy };
 
 export type Folders = { workspace: string; attachments: string };
 
@@ -33,8 +50,14 @@ type Handlers = {
   ) => Promise<RunnerOperations[Name]["answer"]>;
 };
 
+const bodyOf = (stream: ServerHttp2Stream): Promise<string> => text(stream.iterator({ destroyOnReturn: false }));
+
 /** Serves the hub on stdio, and exits when the hub goes away, which is how a sandbox never outlives it. */
-export function serveHub({ workspace, attachments }: Folders, checkpoints: Checkpoints, shell: Shell): void {
+export function serveHub({ workspace, attachments }: Folders, { checkpoints, shell, writable, proxy }: Parts): void {
+  const background = new Background();
+  const disk = new DiskWatch(writable);
+  disk.full.addEventListener("abort", () => shell.reset());
+
   /** Background processes may use up the limit, and then not even the command that would end them can start. */
   async function withRoom<T>(work: () => Promise<T>, onCleared?: () => void): Promise<T> {
     try {
@@ -49,7 +72,11 @@ export function serveHub({ workspace, attachments }: Folders, checkpoints: Check
   }
 
   const handlers: Handlers = {
-    checkout: (args, stream) => checkpoints.checkOut(args, stream).then(() => ({})),
+    async checkout(args, stream) {
+      await checkpoints.checkOut(args, stream);
+      if (args.diskBytes) disk.start(args.diskBytes);
+      return {};
+    },
     checkpoint: (args, stream) => withRoom(() => checkpoints.save(args, stream)),
     read: ({ path }, stream) => readWorkspaceFile(workspace, path, stream).then(() => ({})),
     async write({ path }, stream) {
@@ -60,6 +87,9 @@ export function serveHub({ workspace, attachments }: Folders, checkpoints: Check
     attach: ({ path }, stream) => receiveFile(attachments, path, stream).then(() => ({})),
     async reset() {
       shell.reset();
+      background.forget();
+      proxy?.close();
+      disk.rest();
       emptyFolder(attachments);
       return {};
     },
@@ -68,28 +98,59 @@ export function serveHub({ workspace, attachments }: Folders, checkpoints: Check
       stream.once("close", () => stop.abort());
       // An empty write after others makes Node's HTTP/2 free their bytes before it has sent them.
       const output = new OutputCap((piece) => piece && stream.writable && stream.write(piece));
-      const script = await text(stream.iterator({ destroyOnReturn: false }));
+      const script = await bodyOf(stream);
+      const options = { timeoutMs, stop: stop.signal, environment: proxy?.environment };
       const end = await withRoom(
-        () => shell.run(script, { timeoutMs, stop: stop.signal, print: (piece) => output.add(piece) }),
+        () => shell.run(script, { ...options, print: (piece) => output.add(piece) }),
         () => output.add("[The sandbox was at its limit of processes, so those in the background were ended.]\n"),
       );
       output.end();
+      await disk.check();
       return end;
+    },
+    async start(args, stream) {
+      if (shell.noBackground) throw new Error(shell.noBackground);
+      const script = await bodyOf(stream);
+      const options = { timeoutMs: args.timeoutMs, environment: proxy?.environment, inBackground: true };
+      background.start(args, (job) => withRoom(() => shell.run(script, { ...options, ...job })));
+      return {};
+    },
+    async output(args, stream) {
+      const { output, ...state } = await background.read(args);
+      if (output && stream.writable) stream.write(output);
+      return state;
+    },
+    async forward(args) {
+      await proxy?.forward(args);
+      return {};
     },
   };
 
-  const server = createServer({ settings: { initialWindowSize: runnerWindowBytes } });
+  async function answer(name: keyof Handlers, args: never, stream: ServerHttp2Stream): Promise<RunnerAnswer> {
+    try {
+      disk.full.throwIfAborted();
+      const value = await handlers[name](args, stream);
+      disk.full.throwIfAborted();
+      return { value };
+    } catch (error) {
+      if (disk.full.aborted) return { spent: disk.full.reason };
+      return { refusal: (error as Error).message.slice(0, 2000).toWellFormed() };
+    }
+  }
+
+  const server = createServer({ maxSessionMemory, settings: { initialWindowSize: streamWindowBytes.runner } });
   server.on("session", (session) => session.setLocalWindowSize(runnerWindowBytes));
   server.on("stream", async (stream: ServerHttp2Stream, headers) => {
     // A stream fails only when the hub has stopped listening to it.
     stream.on("error", () => {});
-    stream.respond({}, { waitForTrailers: true });
-    const handler = handlers[headers[":path"]?.slice(1) as keyof Handlers];
-    const answer: RunnerAnswer = await handler(decodeField(headers[runnerField]) as never, stream).then(
-      (value) => ({ value }),
-      (error: Error) => ({ refusal: error.message.slice(0, 2000).toWellFormed() }),
-    );
-    stream.once("wantTrailers", () => stream.sendTrailers({ [runnerField]: encodeField(answer) }));
+    const name = headers[":path"]?.slice(1) as keyof Handlers | keyof RunnerStreams;
+    const args = decodeField(headers[runnerField]) as never;
+    if (stream.destroyed || stream.closed) return;
+    stream.respond({}, { waitForTrailers: name in handlers });
+    if (name === "proxy") return proxy?.open(stream);
+    if (name === "tunnel") return proxy?.takeTunnel(args, stream);
+    const answered = await answer(name, args, stream);
+    stream.once("wantTrailers", () => stream.sendTrailers({ [runnerField]: encodeField(answered) }));
     stream.resume().end();
   });
 

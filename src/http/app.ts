@@ -11,6 +11,7 @@ import { boardRoutes } from "./board.ts";
 import { cardRoutes } from "./cards.ts";
 import type { HttpContext } from "./context.ts";
 import { conversationRoutes } from "./conversations.ts";
+import { egressRoutes } from "./egress.ts";
 import { sendError } from "./errors.ts";
 import { eventRoutes } from "./events.ts";
 import { fileRoutes } from "./files.ts";
@@ -34,6 +35,7 @@ const apiRoutes = [
   meterRoutes,
   pushRoutes,
   sandboxRoutes,
+  egressRoutes,
   projectRoutes,
   orgRoutes,
   repositoryRoutes,

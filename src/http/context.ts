@@ -9,12 +9,14 @@ import type { Files } from "../files/files.ts";
 import type { Imports } from "../flows/import-project.ts";
 import type { ImportContext } from "../flows/import-remote.ts";
 import type { HoursLedger } from "../meter/hours.ts";
+import type { EgressContext } from "../sandbox/egress-policy.ts";
 import type { Engines } from "../sandbox/engines.ts";
 import type { PullRequestWatch } from "../tasks/pull-request-watch.ts";
 import type { FilesContext } from "../workspace/project-files.ts";
 import type { Upstream } from "../workspace/upstream.ts";
 
 export type HttpContext = GaugeContext &
+  EgressContext &
   FilesContext &
   ImportContext & {
     log: Logger;

@@ -7,8 +7,8 @@ export const egressLimits = {
   connections: 128,
   connectMs: 30_000,
   idleMs: 5 * 60_000,
-  /** Hosts of each kind that one result names. */
-  named: 20,
+  /** How many hosts one result names. */
+  named: { reached: 50, failed: 5 },
 } as const;
 
 /** `host` is in its one spelling: lower case, with no brackets and no final dot. */
@@ -62,6 +62,10 @@ export const EgressPolicy = z.object({
   privateHosts: z.array(z.string()),
 });
 export type EgressPolicy = z.infer<typeof EgressPolicy>;
+
+/** `everywhere` holds the private hosts that CADRE_ALLOW_PRIVATE opens to every project. Only admins are told them. */
+export const EgressState = EgressPolicy.extend({ everywhere: z.array(z.string()) });
+export type EgressState = z.infer<typeof EgressState>;
 
 export const EgressChange = z
   .strictObject({ mode: EgressMode, hosts: ListedHosts, privateHosts: PrivateHosts })

@@ -5,20 +5,45 @@
 export type RunnerOperations = {
   /**
    * The body is a git pack of what the runner lacks. The workspace becomes `commit`; ignored files stay.
-   * `base` is where the branch parted from `main`.
+   * `base` is where the branch parted from `main`. From here on the sandbox may fill `diskBytes`.
    */
-  checkout: { args: { commit: string; branch: string; base: string }; answer: Nothing };
+  checkout: { args: { commit: string; branch: string; base: string; diskBytes?: number }; answer: Nothing };
   /** The body is the script, and its output streams back. Closing the request ends the command. */
   command: { args: { timeoutMs: number }; answer: CommandEnd };
+  /** The body is a script to run in the background. */
+  start: { args: { name: string; timeoutMs: number }; answer: Nothing };
+  /** Streams back a background process's unread output, once it has ended, or printed `until`, or `waitMs` has passed. */
+  output: { args: { name: string; waitMs: number; until?: string; stop?: boolean }; answer: ProcessState };
+  /** Replaces the ports of the sandbox's loopback that lead to the proxy. */
+  forward: { args: { targets: Forwarded[] }; answer: Nothing };
   read: { args: { path: string }; answer: Nothing };
   write: { args: { path: string }; answer: Nothing };
   /** The body is a file that a person attached; `path` is from the folder of attachments. */
   attach: { args: { path: string }; answer: Nothing };
   /** Commits the workspace on top of `parent` and streams back a pack, unless nothing changed. */
   checkpoint: { args: { parent: string; message: string }; answer: { commit: string | null } & LeftOut };
-  /** Ends every process that commands left behind, and removes the attachments. */
+  /** Ends every process that commands left behind, closes the proxy, and removes the attachments. */
   reset: { args: Nothing; answer: Nothing };
 };
+
+/** Requests that stay open both ways and have no answer. In HTTP/2 only the hub can open one. */
+export type RunnerStreams = {
+  /** While it is open, commands get a proxy. The runner writes a line `ID HOST:PORT` for each connection that it wants. */
+  proxy: Nothing;
+  /** The bytes of that connection, or why there is none. */
+  tunnel: { id: number; refusal?: ProxyRefusal };
+};
+
+export const targetPattern = /^[!-~]{1,260}$/;
+
+export type ProxyRefusal = { status: number; text: string };
+
+/** A connection to `address` and `port` in the sandbox asks the hub for `target`. */
+export type Forwarded = { address: string; port: number; target: string };
+
+export const backgroundLimits = { atOnce: 8, timeoutMs: 30 * 60_000, unreadChars: 256 * 1024 } as const;
+
+export type ProcessState = { end: CommandEnd | null; timeoutMs: number };
 
 type Nothing = Record<string, never>;
 
@@ -27,7 +52,8 @@ export type LeftOut = { ignored?: string; tooLarge?: string };
 
 export type CommandEnd = { ending: "exited" | "timed_out" | "out_of_memory"; exitCode: number };
 
-export type RunnerAnswer = { value: unknown } | { refusal: string };
+/** `spent` says why the sandbox is of no more use. */
+export type RunnerAnswer = { value: unknown } | { refusal: string } | { spent: string };
 
 export const runnerField = "x-cadre";
 export const encodeField = (value: unknown): string => encodeURIComponent(JSON.stringify(value));
@@ -35,6 +61,12 @@ export const decodeField = (field: unknown): unknown => JSON.parse(decodeURIComp
 
 /** HTTP/2's default window would hold bulk transfers to a crawl. */
 export const runnerWindowBytes = 4 * 1024 * 1024;
+
+/** What one stream may have waiting unread at each end. With every connection stalled, this bounds the hub's memory. */
+export const streamWindowBytes = { hub: 256 * 1024, runner: 1024 * 1024 };
+
+/** Past this many megabytes in flight Node refuses new streams, and a busy proxy can pass its default of ten. */
+export const maxSessionMemory = 64;
 
 /** Where an agent finds the project's files, whichever engine runs it. */
 export const workspacePath = "/var/tmp/workspace";

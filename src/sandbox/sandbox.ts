@@ -3,21 +3,38 @@ import type { Readable } from "node:stream";
 import { z } from "zod";
 import { CadreError } from "../protocol/errors.ts";
 import { limits } from "../protocol/limits.ts";
-import { decodeField, encodeField, type RunnerOperations, runnerField, runnerWindowBytes } from "../protocol/runner.ts";
+import {
+  decodeField,
+  encodeField,
+  maxSessionMemory,
+  type RunnerOperations,
+  type RunnerStreams,
+  runnerField,
+  runnerWindowBytes,
+  streamWindowBytes,
+} from "../protocol/runner.ts";
 import type { Engine, Launch, Launched } from "./engine.ts";
 
 /** The sandbox died, hung or talked nonsense. Whatever it held since the last checkpoint is gone. */
-export class SandboxLost extends Error {}
+export class SandboxLost extends Error {
+  constructor(why = "The sandbox ended unexpectedly") {
+    super(why);
+  }
+}
 
 // An agent's commands run as the same user as the runner, so nothing that it says is trusted.
 const Nothing = z.strictObject({});
+const CommandEnd = z.object({ ending: z.enum(["exited", "timed_out", "out_of_memory"]), exitCode: z.number().int() });
 const answers: { [Name in keyof RunnerOperations]: z.ZodType<RunnerOperations[Name]["answer"]> } = {
   checkout: Nothing,
   read: Nothing,
   write: Nothing,
   attach: Nothing,
   reset: Nothing,
-  command: z.object({ ending: z.enum(["exited", "timed_out", "out_of_memory"]), exitCode: z.number().int() }),
+  start: Nothing,
+  forward: Nothing,
+  command: CommandEnd,
+  output: z.object({ end: CommandEnd.nullable(), timeoutMs: z.number() }),
   checkpoint: z.object({
     commit: z
       .string()
@@ -27,7 +44,13 @@ const answers: { [Name in keyof RunnerOperations]: z.ZodType<RunnerOperations[Na
     tooLarge: z.string().optional(),
   }),
 };
-const Answer = z.union([z.object({ refusal: z.string() }), z.object({ value: z.unknown() })]);
+const Answer = z.union([
+  z.object({ refusal: z.string() }),
+  z.object({ spent: z.string().max(200) }),
+  z.object({ value: z.unknown() }),
+]);
+
+type Requests = RunnerStreams & { [Name in keyof RunnerOperations]: RunnerOperations[Name]["args"] };
 
 type Exchange = {
   body?: string | Buffer | Readable;
@@ -48,8 +71,8 @@ export class Sandbox {
   #end = (): void => {};
 
   private constructor(launched: Launched) {
-    const settings = { initialWindowSize: runnerWindowBytes, enablePush: false };
-    this.#session = connect("http://runner", { createConnection: () => launched.channel, settings });
+    const settings = { initialWindowSize: streamWindowBytes.hub, enablePush: false };
+    this.#session = connect("http://runner", { createConnection: () => launched.channel, settings, maxSessionMemory });
     this.#session.once("connect", () => this.#session.destroyed || this.#session.setLocalWindowSize(runnerWindowBytes));
     // Each request in flight reports the loss by itself.
     this.#session.on("error", () => {});
@@ -88,6 +111,13 @@ export class Sandbox {
     return this.gone;
   }
 
+  /** Starts a request, whose failure shows as its "close". */
+  open<Name extends keyof Requests>(name: Name, args: Requests[Name]): ClientHttp2Stream {
+    if (!this.alive) throw new SandboxLost();
+    const headers = { ":method": "POST", ":path": `/${name}`, [runnerField]: encodeField(args) };
+    return this.#session.request(headers).on("error", () => {});
+  }
+
   /** The runner's "no" is thrown as `invalid`, for the agent to read. */
   call<Name extends keyof RunnerOperations>(
     name: Name,
@@ -97,16 +127,12 @@ export class Sandbox {
     const { body, read, signal, maxBytes = limits.file.bytes, timeoutMs = 300_000 } = exchange;
     return new Promise((resolve, reject) => {
       signal?.throwIfAborted();
-      if (!this.alive) throw new SandboxLost();
-      const stream = this.#session.request({
-        ":method": "POST",
-        ":path": `/${name}`,
-        [runnerField]: encodeField(args),
-      });
-      const lose = (): void => {
+      const stream = this.open<keyof RunnerOperations>(name, args);
+      const giveUp = (why?: string): void => {
         void this.close();
-        reject(new SandboxLost());
+        reject(new SandboxLost(why));
       };
+      const lose = (): void => giveUp();
       const cancel = (): void => {
         reject(signal?.reason);
         stream.close(constants.NGHTTP2_CANCEL);
@@ -125,8 +151,6 @@ export class Sandbox {
       stream.once("trailers", (trailers) => {
         trailer = trailers[runnerField];
       });
-      // "close" follows, and finds no answer.
-      stream.on("error", () => {});
       stream.once("close", () => {
         clearTimeout(timer);
         signal?.removeEventListener("abort", cancel);
@@ -134,6 +158,7 @@ export class Sandbox {
         try {
           const answer = Answer.parse(decodeField(trailer));
           if ("refusal" in answer) reject(new CadreError("invalid", answer.refusal));
+          else if ("spent" in answer) giveUp(answer.spent);
           else resolve(answers[name].parse(answer.value));
         } catch {
           lose();

@@ -1,4 +1,5 @@
 import type { Tool } from "../agent/tool.ts";
+import { readProcessTool, startProcessTool, stopProcessTool } from "./background.ts";
 import { readDocumentTool, writeDocumentTool } from "./documents.ts";
 import { editFileTool, readFileTool, searchFilesTool, writeFileTool } from "./files.ts";
 import { blockTaskTool, finishTaskTool, reviewTaskTool } from "./finishing.ts";
@@ -41,4 +42,7 @@ export const allTools: Tool[] = [
   readProjectTool,
   deleteProjectTool,
   proposeHireTool,
+  startProcessTool,
+  readProcessTool,
+  stopProcessTool,
 ];

@@ -1,11 +1,12 @@
 import { z } from "zod";
-import { defineTool, everySeat } from "../agent/tool.ts";
+import { defineTool, everySeat, type Proposal, type ToolContext, type ToolResult } from "../agent/tool.ts";
 import { maskingLines } from "../chat/masked-output.ts";
 import { keepOutput } from "../chat/outputs.ts";
 import { maskKeys } from "../protocol/keys.ts";
 import { limits } from "../protocol/limits.ts";
 import { ProjectKey } from "../protocol/org.ts";
 import { clip } from "../store/text.ts";
+import type { Checkout } from "../workspace/checkout.ts";
 import { describeEnd } from "../workspace/commands.ts";
 import { provideAttachments } from "./attachments.ts";
 import { withCheckpoint } from "./saving.ts";
@@ -16,6 +17,35 @@ const footerBytes = 600;
 
 /** A short command names itself. Of a script, people are told only that it is one. */
 const gistOf = (command: string): string => (/^[^\n;]{1,60}$/.test(command.trim()) ? command.trim() : "a script");
+
+export const proposeCommand = (
+  { command, project }: { command: string; project?: string },
+  turn: Pick<ToolContext, "project" | "seat">,
+): Proposal => ({
+  kind: "commands",
+  sentence: `Run a command in the sandbox of ${project ?? turn.project.key}`,
+  action: "Run the command",
+  consequence:
+    turn.seat === "run"
+      ? "Its changes to files are kept on the task's branch."
+      : "It runs on a scratch copy, whose changes are dropped.",
+  command,
+});
+
+/** What was printed, masked and cut to fit, then the line `ending`, with a checkpoint of what changed. */
+export async function commandResult(
+  ctx: ToolContext,
+  checkout: Checkout,
+  printed: string,
+  { ending, failed }: { ending: string; failed?: boolean },
+): Promise<ToolResult> {
+  const output = maskKeys(printed);
+  const shown = clip(output, ctx.resultBytes - footerBytes);
+  const hasFullOutput = shown !== output || undefined;
+  if (hasFullOutput) await keepOutput(ctx.dataDir, ctx.origin.conversationId, ctx.origin.callId, output);
+  const text = `${shown}${shown && !shown.endsWith("\n") ? "\n" : ""}${ending}`;
+  return withCheckpoint(ctx, checkout, { text, hasFullOutput, failed });
+}
 
 export const runCommandTool = defineTool({
   name: "run_command",
@@ -33,16 +63,7 @@ export const runCommandTool = defineTool({
   effect: "acts",
   activity: "Running a command",
   describe: ({ command }) => ({ label: `Running ${gistOf(command)}`, command }),
-  propose: ({ command, project }, turn) => ({
-    kind: "commands",
-    sentence: `Run a command in the sandbox of ${project ?? turn.project.key}`,
-    action: "Run the command",
-    consequence:
-      turn.seat === "run"
-        ? "Its changes to files are kept on the task's branch."
-        : "It runs on a scratch copy, whose changes are dropped.",
-    command,
-  }),
+  propose: proposeCommand,
   async run(ctx, { command, timeoutSeconds, project }) {
     const checkout = ctx.checkout(await projectFor(ctx, project));
     const timeoutMs = timeoutSeconds ? Math.ceil(timeoutSeconds * 1000) : limits.command.timeoutMs;
@@ -53,16 +74,7 @@ export const runCommandTool = defineTool({
       printed += text;
       show(text);
     });
-    const output = maskKeys(printed);
-
-    const shown = clip(output, ctx.resultBytes - footerBytes);
-    const hasFullOutput = shown !== output || undefined;
-    if (hasFullOutput) await keepOutput(ctx.dataDir, ctx.origin.conversationId, ctx.origin.callId, output);
-    const text = `${shown}${shown && !shown.endsWith("\n") ? "\n" : ""}${describeEnd(end, timeoutMs, " Raise timeoutSeconds if it needs longer.")}`;
-    return withCheckpoint(ctx, checkout, {
-      text,
-      hasFullOutput,
-      failed: end.exitCode !== 0 || end.ending !== "exited",
-    });
+    const ending = describeEnd(end, timeoutMs, " Raise timeoutSeconds if it needs longer.");
+    return commandResult(ctx, checkout, printed, { ending, failed: end.exitCode !== 0 || end.ending !== "exited" });
   },
 });

@@ -2,9 +2,18 @@ import { createReadStream } from "node:fs";
 import { posix } from "node:path";
 import { PassThrough, type Readable } from "node:stream";
 import { buffer } from "node:stream/consumers";
+import { setTimeout as sleep } from "node:timers/promises";
 import { CadreError } from "../protocol/errors.ts";
 import { limits } from "../protocol/limits.ts";
-import { attachmentsPath, type CommandEnd, type LeftOut } from "../protocol/runner.ts";
+import {
+  attachmentsPath,
+  type CommandEnd,
+  type LeftOut,
+  type ProcessState,
+  type RunnerOperations,
+} from "../protocol/runner.ts";
+import { type Egress, openEgress } from "../sandbox/egress.ts";
+import type { EgressContext } from "../sandbox/egress-policy.ts";
 import type { Claim, Pool, Want } from "../sandbox/pool.ts";
 import { type Sandbox, SandboxLost } from "../sandbox/sandbox.ts";
 import { findFile, type Search, searchFiles } from "./browse.ts";
@@ -14,7 +23,7 @@ import { GitError } from "./git.ts";
 import { toWorkspacePath } from "./paths.ts";
 import type { Repositories } from "./repositories.ts";
 
-export type CheckoutContext = { repositories: Repositories; pool: Pool };
+export type CheckoutContext = EgressContext & { repositories: Repositories; pool: Pool };
 
 export type CheckoutOptions = Want & {
   /** Where changes are kept. Without one this is a scratch checkout, and they are dropped. */
@@ -23,7 +32,13 @@ export type CheckoutOptions = Want & {
   checkpoint: string | null;
   /** Run once in each sandbox, before anything else. */
   setup?: string | null;
+  /** Whether its commands may reach what the project's policy allows. By default work may, and a look from chat may not. */
+  egress?: boolean;
 };
+
+/** How long an engine that has just lost a sandbox gets to come back. */
+const engineRestartMs = 60_000;
+const answerGraceMs = 10_000;
 
 /** `commit` is set when files changed. */
 export type Saved = LeftOut & { commit?: string };
@@ -35,6 +50,8 @@ export class Checkout {
   readonly #options: CheckoutOptions;
   #place: Promise<{ repository: string; commit: string }> | undefined;
   #claim: Claim | undefined;
+  #egress: Egress | undefined;
+  #hasLostSandbox = false;
   /** The attachments that the claimed sandbox has been given. */
   readonly #attached = new Set<string>();
 
@@ -53,9 +70,51 @@ export class Checkout {
     return (await this.#position()).commit;
   }
 
+  /** The output ends with the hosts that were reached and refused, since programs seldom show what a proxy says. */
   runCommand(command: string, timeoutMs: number, onOutput: (text: string) => void): Promise<CommandEnd> {
     const { signal } = this.#options;
-    return this.#inSandbox((sandbox) => runIn(sandbox, command, { timeoutMs, onOutput, signal }));
+    return this.#inSandbox(async (sandbox) => {
+      await this.#egress?.forwardLoopback();
+      let last = "";
+      const passOn = (text: string): void => {
+        last = text;
+        onOutput(text);
+      };
+      const end = await runIn(sandbox, command, { timeoutMs, onOutput: passOn, signal });
+      const traffic = this.#trafficAfter(last);
+      if (traffic) onOutput(traffic);
+      return end;
+    });
+  }
+
+  /** It runs until its deadline, or until the sandbox is released. */
+  async startProcess(name: string, command: string, timeoutMs: number): Promise<void> {
+    await this.#inSandbox(async (sandbox) => {
+      await this.#egress?.forwardLoopback();
+      await sandbox.call("start", { name, timeoutMs }, { body: command, signal: this.#options.signal });
+    });
+  }
+
+  async readProcess(asked: RunnerOperations["output"]["args"]): Promise<ProcessState & { output: string }> {
+    if (!this.#claim) {
+      throw new CadreError(
+        "not_found",
+        `No process is called ${asked.name}. Background processes end when a turn ends or waits, and with their sandbox.`,
+      );
+    }
+    let output = "";
+    const read = (stream: Readable): unknown =>
+      stream.setEncoding("utf8").on("data", (text: string) => {
+        output += text;
+      });
+    const exchange = { read, timeoutMs: asked.waitMs + answerGraceMs, signal: this.#options.signal };
+    const state = await this.#inSandbox((sandbox) => sandbox.call("output", asked, exchange));
+    return { ...state, output: output + this.#trafficAfter(output) };
+  }
+
+  #trafficAfter(output: string): string {
+    const report = this.#egress?.takeReport() ?? "";
+    return report && output && !output.endsWith("\n") ? `\n${report}` : report;
   }
 
   /** Copies a file of the hub's to `path` in the sandbox, once for each claim. */
@@ -149,6 +208,8 @@ export class Checkout {
   }
 
   release(): void {
+    this.#egress?.close();
+    this.#egress = undefined;
     this.#claim?.release();
     this.#claim = undefined;
     this.#attached.clear();
@@ -171,9 +232,10 @@ export class Checkout {
     } catch (error) {
       if (!(error instanceof SandboxLost)) throw error;
       this.release();
+      this.#hasLostSandbox = true;
       throw new CadreError(
         "conflict",
-        "The sandbox ended unexpectedly, and the changes of this step went with it. The next step gets a new one, with the files as last saved.",
+        `${error.message}, and the changes of this step went with it, as did any background process. The next step gets a new one, with the files as last saved.`,
       );
     }
   }
@@ -182,7 +244,7 @@ export class Checkout {
     const position = this.#position();
     // It is awaited below; until then a failure must not count as unhandled.
     position.catch(() => {});
-    const claim = await this.#ctx.pool.claim(this.#options);
+    const claim = await this.#claimFromPool();
     const { sandbox } = claim;
     const wasUsed = sandbox.commits.size > 0;
     try {
@@ -198,17 +260,40 @@ export class Checkout {
         `The sandbox could not check out the project (${error.message}). Its image needs git: check CADRE_SANDBOX_IMAGE.`,
       );
     }
+    const { projectId, lane, egress: hasEgress = lane === "run" } = this.#options;
+    let egress: Egress | undefined;
     try {
+      if (hasEgress) egress = openEgress(this.#ctx, sandbox, projectId);
+      await egress?.forwardLoopback();
       // Whatever the command leaves that is not ignored would otherwise pass for the agent's work.
       if (await setUp(sandbox, this.#options)) await this.#checkOut(sandbox, await position);
     } catch (error) {
       await sandbox.close();
       claim.release();
-      throw error;
+      const traffic = egress?.takeReport().trimEnd();
+      throw traffic && error instanceof CadreError ? new CadreError(error.code, `${error.message}\n${traffic}`) : error;
     }
     this.#claim = claim;
+    this.#egress = egress;
     this.#options.onProgress("");
     return sandbox;
+  }
+
+  /** A sandbox may have been lost because its engine is restarting, which is worth waiting for. */
+  async #claimFromPool(): Promise<Claim> {
+    const { signal, onProgress } = this.#options;
+    const giveUpAt = performance.now() + (this.#hasLostSandbox ? engineRestartMs : 0);
+    this.#hasLostSandbox = false;
+    for (let pauseMs = 250; ; pauseMs = Math.min(2 * pauseMs, 4000)) {
+      try {
+        return await this.#ctx.pool.claim(this.#options);
+      } catch (error) {
+        const isAway = error instanceof CadreError && error.code === "sandbox_unavailable";
+        if (!isAway || performance.now() >= giveUpAt) throw error;
+        onProgress("Waiting for the sandbox engine to come back");
+        await sleep(pauseMs, undefined, { signal });
+      }
+    }
   }
 
   async #checkOut(sandbox: Sandbox, { repository, commit }: { repository: string; commit: string }): Promise<void> {
@@ -216,7 +301,7 @@ export class Checkout {
     const base = branch || checkpoint ? await baseOf(repository, commit) : commit;
     await sandbox.call(
       "checkout",
-      { commit, base, branch: branch ?? (base === commit ? "main" : "work") },
+      { commit, base, branch: branch ?? (base === commit ? "main" : "work"), diskBytes: this.#ctx.walls.diskBytes },
       { body: packFor(repository, commit, sandbox.commits) },
     );
     sandbox.commits.add(commit);
