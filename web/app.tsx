@@ -1,4 +1,4 @@
-import { type ReactNode, Suspense, useEffect } from "react";
+import { type ReactNode, useEffect } from "react";
 import { Link, Route, Switch, useLocation } from "wouter";
 import { SignInPage } from "./access/sign-in-page.tsx";
 import { ApiError } from "./api/client.ts";
@@ -6,7 +6,7 @@ import { useMe, useProviders } from "./api/queries.ts";
 import { socket } from "./api/socket.ts";
 import { CeoPage } from "./rooms/room-view.tsx";
 import { Home } from "./shell/home.tsx";
-import { lazily } from "./shell/lazily.ts";
+import { lazily } from "./shell/lazily.tsx";
 import { Shell } from "./shell/shell.tsx";
 import { Boundary } from "./ui/boundary.tsx";
 import { Empty, Failure, Loading } from "./ui/states.tsx";
@@ -71,9 +71,7 @@ function SignedIn(): ReactNode {
   );
   return (
     <Shell>
-      <Boundary key={path}>
-        <Suspense fallback={<Loading />}>{pages}</Suspense>
-      </Boundary>
+      <Boundary key={path}>{pages}</Boundary>
     </Shell>
   );
 }

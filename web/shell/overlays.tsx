@@ -1,14 +1,17 @@
-import { type ReactNode, Suspense, useEffect } from "react";
+import { type ReactNode, useEffect } from "react";
 import { useProjects } from "../api/queries.ts";
 import { Palette } from "../search/palette.tsx";
 import { Boundary } from "../ui/boundary.tsx";
-import { lazily } from "./lazily.ts";
+import { lazily } from "./lazily.tsx";
 import { overlay } from "./overlay-state.ts";
 import { usePlace } from "./use-place.ts";
 
 // The palette is not among these: what is typed right after its shortcut must land in it.
-const NewProjectDialog = lazily(async () => (await import("../repositories/new-project-dialog.tsx")).NewProjectDialog);
-const NewTaskDialog = lazily(async () => (await import("../tasks/new-task-dialog.tsx")).NewTaskDialog);
+const NewProjectDialog = lazily(
+  async () => (await import("../repositories/new-project-dialog.tsx")).NewProjectDialog,
+  null,
+);
+const NewTaskDialog = lazily(async () => (await import("../tasks/new-task-dialog.tsx")).NewTaskDialog, null);
 
 const close = (): void => overlay.set(null);
 
@@ -30,11 +33,9 @@ export function Overlays(): ReactNode {
   }, []);
   return (
     <Boundary key={shown} fallback={false}>
-      <Suspense>
-        {shown === "palette" && <Palette onClose={close} />}
-        {shown === "new-project" && <NewProjectDialog onClose={close} />}
-        {shown === "new-task" && <NewTaskDialog project={project} onClose={close} />}
-      </Suspense>
+      {shown === "palette" && <Palette onClose={close} />}
+      {shown === "new-project" && <NewProjectDialog onClose={close} />}
+      {shown === "new-task" && <NewTaskDialog project={project} onClose={close} />}
     </Boundary>
   );
 }
