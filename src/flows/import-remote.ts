@@ -8,7 +8,7 @@ import { type GitCredential, type RemoteInput, workBranch } from "../protocol/re
 import type { Remote } from "../store/generated/client.ts";
 import type { Store } from "../store/store.ts";
 import { emptyFinding, findPointers } from "../workspace/findings.ts";
-import { isAheadOf, takeIn } from "../workspace/following.ts";
+import { isAheadOf, setFollowsDefault, takeIn } from "../workspace/following.ts";
 import { runGit } from "../workspace/git.ts";
 import { findLocalRepository } from "../workspace/local-repository.ts";
 import { isLocal, type RemoteLink } from "../workspace/remote-link.ts";
@@ -85,7 +85,7 @@ function planHosted(input: RemoteInput, before?: Plan): Omit<Plan, "connectedBy"
   };
 }
 
-/** Proves the plan against the remote, and brings its history into `main`. Nothing is stored. */
+/** Proves the plan against the remote, and brings its history into `main`. No row is stored. */
 export async function importRemote(
   { github, repositories }: ImportContext,
   link: RemoteLink,
@@ -105,16 +105,19 @@ export async function importRemote(
     throw invalid(`Cadre delivers to ${workBranch}, so name another branch for it to follow.`);
 
   const tip = preferred && (await link.fetch(branch));
-  const isNew = plan.location !== before?.location || branch !== before.branch;
-  const beginsProposing = plan.delivery === "pull_request" && (isNew || before.delivery !== "pull_request");
+  const isNew = plan.location !== before?.location;
+  const beginsProposing =
+    plan.delivery === "pull_request" && (isNew || branch !== before.branch || before.delivery !== "pull_request");
   // Earlier work would ride along in some task's pull request, and conflict with itself once that was squashed.
-  if (tip && beginsProposing && (await isAheadOf(link.repository, tip))) {
+  if (tip && beginsProposing && (await isAheadOf(link.repository, tip, { isNew }))) {
     throw new CadreError(
       "conflict",
       `The project has finished work that ${branch} lacks. Deliver to ${workBranch} first, merge that into ${branch}, and then choose pull requests.`,
     );
   }
-  if (tip) await takeIn(link.repository, tip, { isNew });
+  const delivered = !isNew && plan.delivery === "branch" ? await link.fetch(workBranch) : undefined;
+  if (tip) await takeIn(link.repository, tip, { isNew, delivered });
+  await setFollowsDefault(link.repository, !preferred || branch === preferred);
   const findings = tip ? await findPointers(link.repository) : [emptyFinding(branch)];
   return {
     ...plan,

@@ -6,7 +6,7 @@ import { maskKeys } from "../protocol/keys.ts";
 import type { PullRequest, Remote } from "../store/generated/client.ts";
 import type { Store } from "../store/store.ts";
 import { clip } from "../store/text.ts";
-import { commitTree, git, isAncestor } from "../workspace/git.ts";
+import { commitTree, isAncestor, treeOf } from "../workspace/git.ts";
 import type { Connection, Remotes } from "../workspace/remotes.ts";
 import { threeWay } from "../workspace/three-way.ts";
 import type { Delivery } from "../workspace/upstream.ts";
@@ -73,7 +73,7 @@ async function updateBranch(to: Connection, row: PullRequest, delivery: Delivery
   if (tip) {
     const { tree, conflicts } = await threeWay(repository, candidate.commit, tip, row.known);
     const parents = (await isAncestor(repository, candidate.main, tip)) ? [tip] : [tip, candidate.main];
-    const isSame = parents.length === 1 && tree === (await git(repository, ["rev-parse", `${tip}^{tree}`]));
+    const isSame = parents.length === 1 && tree === (await treeOf(repository, tip));
     pushed = isSame ? tip : await commitTree(repository, tree, parents, `${title}\n\n${summary}`);
     if (conflicts.length > 0) return { clash: JSON.stringify({ commit: pushed, tip, conflicts } satisfies Clash) };
   }

@@ -80,6 +80,9 @@ export async function isAncestor(repository: string, older: string, newer: strin
   return (await runGit(repository, ["merge-base", "--is-ancestor", older, newer], { allow: [1, 128] })).code === 0;
 }
 
+export const treeOf = (repository: string, commit: string): Promise<string> =>
+  git(repository, ["rev-parse", `${commit}^{tree}`]);
+
 export function commitTree(repository: string, tree: string, parents: string[], message: string): Promise<string> {
   const links = [...new Set(parents)].flatMap((parent) => ["-p", parent]);
   return git(repository, ["commit-tree", `${tree}^{tree}`, ...links], { input: `${message}\n` });

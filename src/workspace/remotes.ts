@@ -6,7 +6,7 @@ import type { Remote } from "../store/generated/client.ts";
 import type { Store, Tx } from "../store/store.ts";
 import { storable } from "../store/text.ts";
 import type { Vault } from "../store/vault.ts";
-import { mergeIn, takeIn } from "./following.ts";
+import { followsDefault, mergeIn, takeIn } from "./following.ts";
 import { type LinkOptions, type OpenRelay, RemoteLink } from "./remote-link.ts";
 import type { Repositories } from "./repositories.ts";
 
@@ -96,10 +96,12 @@ export class Remotes {
       if (!tip) {
         // It has been renamed, or the repository is still empty.
         branch = (await link.survey()).preferred ?? branch;
+        if (branch !== remote.branch && !(await followsDefault(link.repository)))
+          throw new CadreError("conflict", `The remote no longer has the branch ${remote.branch}. Choose another.`);
         if (branch !== remote.branch) tip = await link.fetch(branch);
       }
-      const tookIn = tip && (await takeIn(link.repository, tip, { isNew: false }));
-      const delivered = remote.delivery === "branch" && (await link.fetch(workBranch));
+      const delivered = remote.delivery === "branch" ? await link.fetch(workBranch) : undefined;
+      const tookIn = tip && (await takeIn(link.repository, tip, { isNew: false, delivered }));
       const mergedIn = delivered && (await mergeIn(link.repository, delivered));
       const findings = (JSON.parse(remote.findings) as Finding[]).filter(({ kind }) => kind !== "empty" || !tip);
       const fields = { branch, findings: JSON.stringify(findings), fetchedAt: new Date(), error: null };

@@ -134,6 +134,58 @@ test("a renamed default branch is followed", async ({ hub, server, site }) => {
   expect([site.branches(), site.read("a.txt", "stable")]).toEqual([["stable"], "A"]);
 });
 
+test("a branch that was chosen and then deleted is not replaced by the default", async ({ hub, server, site }) => {
+  site.git("branch", "staging", "trunk");
+  await importProject(hub.api, { url: site.url, token: server.token, branch: "staging" });
+  const task = await doTask(hub, "a.txt", "A", () => site.git("branch", "-D", "staging"));
+  expect(site.files()).toEqual(["README.md"]);
+  expect(task).toMatchObject({ status: "blocked", note: expect.stringContaining("no longer has the branch staging") });
+
+  await hub.api.patch(settings, { branch: "trunk" });
+  expect(await resume(hub.api)).toMatchObject({ status: "done" });
+  expect(site.files()).toEqual(["README.md", "a.txt"]);
+});
+
+test.for(["main", "none"])(
+  "following another branch carries over only the work that the hub alone has (delivery %s)",
+  async (delivery, { hub, server, site }) => {
+    site.git("branch", "release", "trunk");
+    site.commit({ "unreleased.txt": "Not yet" });
+    await importProject(hub.api, { url: site.url, token: server.token, delivery });
+    await doTask(hub, "a.txt", "A");
+    await hub.api.patch(settings, { branch: "release", delivery: "main" });
+    await doTask(hub, "b.txt", "B");
+    expect(site.files("release")).toEqual(["README.md", ...(delivery === "none" ? ["a.txt"] : []), "b.txt"]);
+    expect(site.log("release")).not.toContain("Change files");
+  },
+);
+
+test("a forced push is not undone by the work that only the hub had", async ({ hub, server, site }) => {
+  site.commit({ "leak.txt": "oops" }, "Leak a secret");
+  await importProject(hub.api, { url: site.url, token: server.token, delivery: "none" });
+  await doTask(hub, "a.txt", "A");
+  site.git("update-ref", "refs/heads/trunk", "trunk^");
+  await hub.api.patch(settings, { delivery: "main" });
+  expect(site.files()).toEqual(["README.md", "a.txt"]);
+  expect(site.log()).not.toContain("Leak a secret");
+});
+
+test("what a forced push removed does not come back from the branch on which work gathers", async ({
+  hub,
+  server,
+  site,
+}) => {
+  const first = site.tip();
+  site.commit({ "leak.txt": "oops" });
+  await importProject(hub.api, { url: site.url, token: server.token, delivery: "branch" });
+  await doTask(hub, "a.txt", "A");
+  site.git("update-ref", "refs/heads/trunk", "cadre/main");
+  await hub.api.post(`${settings}/fetch`);
+  site.git("update-ref", "refs/heads/trunk", first);
+  expect(await doTask(hub, "b.txt", "B")).toMatchObject({ status: "done" });
+  expect(site.files("cadre/main")).toEqual(["README.md", "b.txt"]);
+});
+
 test("what a forced push removed is not brought back unasked", async ({ hub, server, site }) => {
   site.commit({ "leak.txt": "oops" });
   await importProject(hub.api, { url: site.url, token: server.token });

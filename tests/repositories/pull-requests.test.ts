@@ -103,7 +103,7 @@ test("a failed check sends it back once with its log, and the third asks a perso
   github.endJob("unit", "failure", log);
   hub.model.script("captain", [finishes("It is flaky.")]);
   await look(hub);
-  expect(lastPrompt(hub)).toMatch(/unit, on GitHub.*expected 2\\n##\[error\]exit 1/);
+  expect(lastPrompt(hub)).toMatch(/unit, on GitHub.*expected 2\\n> ##\[error\]exit 1/);
   expect(lastPrompt(hub)).not.toMatch(/Cleaning up|lint|31m/);
 
   github.isFineGrained = true;
@@ -259,4 +259,13 @@ test("comments that need no change never block the task", async ({ hub, github }
     expect(await look(hub)).toMatchObject(waiting);
     expect(lastPrompt(hub)).toContain(words);
   }
+});
+
+test("pull requests can go to another branch once those that are open have merged", async ({ hub, github, site }) => {
+  site.git("branch", "release", "trunk");
+  github.merge();
+  await look(hub);
+  await hub.api.patch(settings, { branch: "release" });
+  await doTask(hub, "b.txt", "B");
+  expect([github.pull.base, site.files(github.pull.branch)]).toEqual(["release", ["README.md", "b.txt"]]);
 });
