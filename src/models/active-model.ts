@@ -41,6 +41,10 @@ export function findModel(
   return undefined;
 }
 
+/** Whether the model is still on offer, and has a price. */
+export const isCallable = async (store: ProviderContext["store"], origin: string): Promise<boolean> =>
+  Boolean(findModel((await current(store)).providers, origin)?.model.price);
+
 /** The default never stands in for a model that is gone: it may cost more, or send the work to another company. */
 function missing(agent?: Chooser): CadreError {
   if (!agent?.model)

@@ -8,9 +8,9 @@ import type { ActiveModel } from "./active-model.ts";
 import { type Attempt, attempt, type Patience, type Reply } from "./attempt.ts";
 import { dialects } from "./dialects.ts";
 import { choiceOf } from "./endpoint.ts";
-import { ModelFailure } from "./failures.ts";
+import { ModelFailure, RateLimited } from "./failures.ts";
 import type { ReplyListener } from "./reply.ts";
-import { holdAfter, pauseBeforeRetry } from "./retries.ts";
+import { holdAfter, longestBeforeFallbackMs, pauseBeforeRetry } from "./retries.ts";
 import type { Traffic } from "./traffic.ts";
 
 export type ModelTiming = Patience & { backOffMs: number };
@@ -87,8 +87,10 @@ export async function callModel(ctx: CallContext, call: ModelCall): Promise<Repl
     return { ...outcome, settled: settle(hold, outcome, inputTokens, performance.now() - startedAt) };
   }
 
+  const failure = (holdMs: number): Error => new RateLimited(model.endpoint.label, holdMs);
+  const impatience = call.hasFallback ? { longestHoldMs: longestBeforeFallbackMs, failure } : undefined;
   // A call that waits for its provider holds none of the budget.
-  const passage = { provider: model.provider, lane, signal, onWait: listener.onProviderWait };
+  const passage = { provider: model.provider, lane, signal, onWait: listener.onProviderWait, impatience };
   for (let tried = 1; ; tried++) {
     const outcome = await ctx.traffic.pass(passage, tryOnce, ({ result }) => holdAfter(result, ctx.modelTiming));
     const { result, settled } = outcome;

@@ -20,7 +20,11 @@ export class ModelFailure extends CadreError {
 }
 
 /** It holds for all who call that provider. */
-export class RateLimited extends ModelFailure {}
+export class RateLimited extends ModelFailure {
+  constructor(label: string, waitMs?: number) {
+    super("retry", `${label} is limiting how fast it may be called. Try again in a minute.`, waitMs);
+  }
+}
 
 /** A provider's "no". `status` is missing when it came as an event in mid-stream. */
 export type Refusal = { status?: number; body: string; headers?: Record<string, string> };
@@ -50,7 +54,7 @@ export function sortRefusal(endpoint: Endpoint, refusal: Refusal): ModelFailure 
   if (status === 429 || (!status && signs.rateLimit.test(body))) {
     const waitMs = requestedWaitMs(refusal);
     if (waitMs === undefined || waitMs <= longestWaitMs) {
-      return new RateLimited("retry", `${label} is limiting how fast it may be called. Try again in a minute.`, waitMs);
+      return new RateLimited(label, waitMs);
     }
     const until = new Date(Date.now() + waitMs).toISOString().slice(0, 16).replace("T", " ");
     return new ModelFailure(

@@ -4,7 +4,7 @@ import { type ModelFailure, RateLimited } from "./failures.ts";
 /** Nobody is watching a run, so it rides out more, as long as the tries cost nothing. */
 const attempts = { usual: 3, freeInRun: 6, withFallback: 2 };
 /** With another model to turn to, a longer wait is not worth it. */
-const longestBeforeFallbackMs = 5000;
+export const longestBeforeFallbackMs = 5000;
 
 type Tries = { tried: number; lane: PlannedCall["lane"]; wasFree: boolean; hasFallback?: boolean };
 

@@ -4,7 +4,7 @@ import { CadreError } from "../protocol/errors.ts";
 import type { ModelChoice, Routing } from "../protocol/models.ts";
 import { definePreference } from "../store/preferences.ts";
 import type { Store } from "../store/store.ts";
-import { type ActiveModel, findModel, modelForCall } from "./active-model.ts";
+import { type ActiveModel, findModel, isCallable, modelForCall } from "./active-model.ts";
 import { type ProviderContext, readProviders } from "./providers.ts";
 
 const routing = definePreference<Routing>("routing", "provider", { fallbacks: [], small: null });
@@ -33,9 +33,12 @@ export async function setRouting(store: Store, actor: Actor, change: Partial<Rou
   return getRouting(store);
 }
 
-/** The chain's models that a turn has not given up on, in order. */
+/** The chain's models that can be called and that a turn has not given up on, in order. */
 export async function fallbacksBesides(store: Store, failed: string[]): Promise<string[]> {
-  return (await routing.get(store)).fallbacks.map(originOf).filter((origin) => !failed.includes(origin));
+  const left: string[] = [];
+  for (const origin of (await routing.get(store)).fallbacks.map(originOf))
+    if (!failed.includes(origin) && (await isCallable(store, origin))) left.push(origin);
+  return left;
 }
 
 /** The first of these that can still be called. */

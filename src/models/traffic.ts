@@ -6,6 +6,8 @@ type Lane = PlannedCall["lane"];
 /** Past this, a provider that was slowed counts as recovered. */
 const fullSpeed = 64;
 
+type Waiter = { go(): void; hearOfHold(holdMs: number): void };
+
 /** The calls to one provider: how many may be under way, and who goes next. */
 class Gate {
   atOnce = Number.POSITIVE_INFINITY;
@@ -13,28 +15,40 @@ class Gate {
   #pace = Number.POSITIVE_INFINITY;
   #underWay = 0;
   #hold: { until: number; timer: NodeJS.Timeout } | undefined;
-  readonly #waiting: Record<Lane, Set<() => void>> = { chat: new Set(), run: new Set() };
+  readonly #waiting: Record<Lane, Set<Waiter>> = { chat: new Set(), run: new Set() };
 
   get #isOpen(): boolean {
     return !this.#hold && this.#underWay < Math.min(this.atOnce, this.#pace);
   }
 
-  async enter(lane: Lane, signal: AbortSignal, onWait: () => void): Promise<void> {
+  async enter({ lane, signal, onWait, impatience }: Passage): Promise<void> {
     signal.throwIfAborted();
     this.#admit();
     if (this.#isOpen) return void this.#underWay++;
-    onWait();
     await new Promise<void>((resolve, reject) => {
+      const leaveLine = (): void => {
+        this.#waiting[lane].delete(waiter);
+        signal.removeEventListener("abort", giveUp);
+      };
       const giveUp = (): void => {
-        this.#waiting[lane].delete(go);
+        leaveLine();
         reject(signal.reason);
       };
-      const go = (): void => {
-        signal.removeEventListener("abort", giveUp);
-        resolve();
+      const waiter: Waiter = {
+        go() {
+          leaveLine();
+          resolve();
+        },
+        hearOfHold(holdMs) {
+          if (!impatience || holdMs <= impatience.longestHoldMs) return;
+          leaveLine();
+          reject(impatience.failure(holdMs));
+        },
       };
       signal.addEventListener("abort", giveUp, { once: true });
-      this.#waiting[lane].add(go);
+      this.#waiting[lane].add(waiter);
+      onWait();
+      if (this.#hold) waiter.hearOfHold(this.#hold.until - performance.now());
     });
   }
 
@@ -55,15 +69,15 @@ class Gate {
       this.#admit();
     }, holdMs).unref();
     this.#hold = { until, timer };
+    for (const waiter of [...this.#waiting.chat, ...this.#waiting.run]) waiter.hearOfHold(holdMs);
   }
 
   #admit(): void {
     for (const line of [this.#waiting.chat, this.#waiting.run]) {
-      for (const go of line) {
+      for (const waiter of line) {
         if (!this.#isOpen) return;
-        line.delete(go);
         this.#underWay++;
-        go();
+        waiter.go();
       }
     }
   }
@@ -74,6 +88,8 @@ export type Passage = {
   lane: Lane;
   signal: AbortSignal;
   onWait(): void;
+  /** For a caller with somewhere else to go, which fails at once when the provider is closed for longer. */
+  impatience?: { longestHoldMs: number; failure(holdMs: number): Error };
 };
 
 /** A provider's limits are shared by all who call it, so they wait together, and chat goes first. */
@@ -82,11 +98,11 @@ export class Traffic {
 
   /** Runs `call` when it may go. `holdAfter` says for how long its outcome closes the provider to everyone, if at all. */
   async pass<T>(passage: Passage, call: () => Promise<T>, holdAfter: (outcome: T) => number | undefined): Promise<T> {
-    const { provider, lane, signal, onWait } = passage;
+    const { provider } = passage;
     const gate = this.#gates.get(provider.id) ?? new Gate();
     this.#gates.set(provider.id, gate);
     gate.atOnce = provider.callsAtOnce ?? Number.POSITIVE_INFINITY;
-    await gate.enter(lane, signal, onWait);
+    await gate.enter(passage);
     let holdMs: number | undefined;
     try {
       const outcome = await call();

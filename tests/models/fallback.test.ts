@@ -96,6 +96,26 @@ test("compaction uses the model for small jobs, and the agent's own if that fail
 const waitsForProvider = (chat) =>
   chat.until(() => chat.of("turn").some(({ turn }) => turn.activity?.startsWith("Waiting for 127")));
 
+test("while a provider has asked for a long wait, turns fall back without sitting it out", async ({
+  hub,
+  model,
+  spare,
+}) => {
+  await route(hub, { fallbacks: [spare.choice] });
+  model.script("ceo", [refuses(429, "Slow down", { headers: { "retry-after": "55" } })]);
+  spare.otherwise = says("From the spare.");
+  const chat = await hub.openChat();
+  expect([await chat.ask("hi"), await chat.ask("again")]).toEqual(["done", "done"]);
+  expect([model.requests.length, spare.requests.length]).toEqual([1, 2]);
+});
+
+test("a fallback that has been removed does not cut a model's tries short", async ({ hub, model, spare }) => {
+  await route(hub, { fallbacks: [spare.choice] });
+  await hub.api.delete(`/api/providers/${spare.choice.providerId}`);
+  model.script("ceo", [refuses(500, "Down"), refuses(500, "Down"), says("Back.")]);
+  expect(await (await hub.openChat()).ask("hi")).toBe("done");
+});
+
 test("one caller's rate limit holds back all the others, and chat goes first afterwards", async ({ hub, model }) => {
   await createProject(hub.api);
   const times = [];
