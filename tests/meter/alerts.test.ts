@@ -44,3 +44,25 @@ test("the owner hears once at 80% and once at the ceiling, on the web and in the
   await hub.api.put("/api/budgets/projects/WEB", { monthlyUsd: 5 });
   expect(await level()).toBe("fine");
 });
+
+test("Resume all keeps a channel's work under the channel's budget", async ({ hub: { api }, app, ana, model }) => {
+  await createProject(api);
+  model.script("ceo", [says("Hello.", { usage: { input: 1, output: 0 } })]);
+  const team = app.channel("launch", ana);
+  app.say(team, ana, "welcome", { mention: true });
+  await shownIn(app, team, "Hello.");
+  const [{ id }] = (await api.get("/api/channels")).items;
+  await api.patch(`/api/channels/${id}`, { projects: ["WEB"] });
+  await api.put(`/api/budgets/channels/${id}`, { monthlyUsd: 0.4 });
+  model.script("ceo", [callsTool("create_task", { project: "WEB", title: "Paint" }, inFull)]);
+  model.otherwise = callsTool("finish_task", { summary: "Done." }, inFull);
+  app.say(team, ana, "paint it", { mention: true });
+  await shownIn(app, team, "WEB-1");
+  await taskReaches(api, "WEB-1", "paused");
+
+  expect(await api.post("/api/tasks/resume-all")).toEqual({ resumed: ["WEB-1"] });
+  expect((await taskReaches(api, "WEB-1", "paused", "done")).status).toBe("paused");
+  await api.put(`/api/budgets/channels/${id}`, { monthlyUsd: 5 });
+  await api.post("/api/tasks/resume-all");
+  expect((await taskReaches(api, "WEB-1", "paused", "done")).status).toBe("done");
+});
