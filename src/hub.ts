@@ -35,7 +35,6 @@ import { PullRequestWatch } from "./tasks/pull-request-watch.ts";
 import { keepTasksMoving } from "./tasks/workers.ts";
 import { allTools } from "./tools/all-tools.ts";
 import { version } from "./version.ts";
-import { forgetOrphanedRemotes } from "./workspace/orphans.ts";
 import { Remotes } from "./workspace/remotes.ts";
 import { Repositories } from "./workspace/repositories.ts";
 import { Upstream } from "./workspace/upstream.ts";
@@ -82,7 +81,7 @@ export async function startHub(
       repositories,
       openRelay: async (request) => (await import("./connections/git-relay.ts")).openRelay(settings, request),
     });
-    stops.push(() => remotes.close(), forgetOrphanedRemotes({ store, log, remotes }));
+    stops.push(() => remotes.close());
     const github = new GitHub(settings, remotes.closing);
     const upstream = new Upstream({
       repositories,
@@ -109,6 +108,7 @@ export async function startHub(
       remotes,
       github,
       upstream,
+      imports: new Imports({ store, repositories, remotes, github, dataDir }),
       walls: { dialler: guardedDialler(settings), diskBytes: settings.sandboxDiskBytes },
     };
 
@@ -122,7 +122,6 @@ export async function startHub(
     const app = await buildApp({
       ...parts,
       bridges,
-      imports: new Imports(parts),
       pullRequests,
       version,
       installation,

@@ -126,7 +126,7 @@ async function whatToAsk(turn: Turn, { call, tool, input }: Runnable, entries: L
 
 async function answer(turn: Turn, checked: Checked, { entries, resultBytes, afterFailure }: Round): Promise<Answer> {
   const { ctx, ref, seat, project, author, stage } = turn;
-  const { store, vault, files, hours, repositories, dataDir } = ctx;
+  const { store, vault, files, hours, repositories, imports, dataDir } = ctx;
   const { signal } = turn.controls;
   const { call, tool } = checked;
   if (!tool) return { draft: resultDraft(turn, call, checked.outcome, { text: checked.problem }) };
@@ -141,6 +141,7 @@ async function answer(turn: Turn, checked: Checked, { entries, resultBytes, afte
         files,
         hours,
         repositories,
+        imports,
         dataDir,
         seat,
         project,

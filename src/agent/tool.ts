@@ -7,6 +7,7 @@ import type { ProjectWithRoster } from "../org/directory.ts";
 import type { Actor } from "../protocol/access.ts";
 import type { CallKind, Question } from "../protocol/cards.ts";
 import type { Attachment } from "../protocol/files.ts";
+import type { Importer } from "../protocol/repositories.ts";
 import type { RunOutcome } from "../tasks/outcomes.ts";
 import type { Checkout } from "../workspace/checkout.ts";
 import type { Repositories } from "../workspace/repositories.ts";
@@ -21,6 +22,7 @@ export type Seat = (typeof everySeat)[number];
 export type ToolContext = ChatContext & {
   hours: HoursLedger;
   repositories: Repositories;
+  imports: Importer;
   dataDir: string;
   actor: Actor;
   origin: Origin;

@@ -10,6 +10,7 @@ import type { CallContext } from "../models/call-model.ts";
 import type { ProviderContext } from "../models/providers.ts";
 import { agentById, type ProjectWithRoster } from "../org/directory.ts";
 import type { Author } from "../protocol/chat.ts";
+import type { Importer } from "../protocol/repositories.ts";
 import type { Engines } from "../sandbox/engines.ts";
 import type { Agent, Conversation } from "../store/generated/client.ts";
 import { Checkout, type CheckoutContext } from "../workspace/checkout.ts";
@@ -27,6 +28,7 @@ export type AgentContext = CallContext &
     live: Live;
     histories: Histories;
     files: Files;
+    imports: Importer;
     compactor: Compactor;
     toolsets: Record<Seat, Toolset>;
   };

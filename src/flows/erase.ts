@@ -3,13 +3,14 @@ import { dirname, join } from "node:path";
 import { projectAudience, requireAdmin } from "../access/rights.ts";
 import type { Compactor } from "../agent/compactor.ts";
 import type { ChatContext } from "../chat/messages.ts";
+import { forgetBudgets } from "../meter/budget.ts";
 import type { Actor } from "../protocol/access.ts";
 import { CadreError } from "../protocol/errors.ts";
 import type { Conversation, Project } from "../store/generated/client.ts";
 import type { Store, Tx } from "../store/store.ts";
-import { repositoryPath } from "../workspace/agents-file.ts";
 import type { Remotes } from "../workspace/remotes.ts";
-import type { Repositories } from "../workspace/repositories.ts";
+import { type Repositories, repositoryPath } from "../workspace/repositories.ts";
+import { eraseReplaysOfCalls, eraseReplaysOfTasks, eraseReplaysUnder } from "./erase-replays.ts";
 import { announceTrash, beingErased, requireTrashed } from "./trash.ts";
 
 export type EraseContext = ChatContext & {
@@ -42,17 +43,22 @@ export async function eraseProject(ctx: EraseContext, actor: Actor, key: string)
   await store.write(async (tx) => {
     await requireAtRest(ctx, tx, project);
     await beingErased.set(tx, [...new Set([...(await beingErased.read(tx.db)), projectId])]);
-    await ctx.remotes.forget(tx, projectId);
   });
 
   await eraseUploads(ctx, projectId);
   await eraseTasks(store, projectId);
+  await eraseReplaysOfTasks(store, key);
   await eraseConversations(ctx, projectId);
   for (const { id } of await store.read.document.findMany({ where: { projectId }, select: { id: true } }))
     await store.write(({ db }) => db.document.deleteMany({ where: { id } }));
   await ctx.repositories.oneAtATime(projectId, () => remove(repositoryPath(ctx.dataDir, projectId)));
 
   await store.write(async (tx) => {
+    // Only now, since a change of remote that was under way has stored its token by the time the repository goes.
+    await ctx.remotes.forget(tx, projectId);
+    await forgetBudgets(tx, projectId);
+    // The key can come round again, and a reply to an old receipt must not reach its next task.
+    await tx.db.outbox.updateMany({ where: { taskKey: { startsWith: `${key}-` } }, data: { taskKey: null } });
     await tx.db.project.deleteMany({ where: { id: projectId } });
     await beingErased.set(
       tx,
@@ -105,7 +111,11 @@ async function eraseTasks(store: Store, projectId: string): Promise<void> {
   for (;;) {
     const tasks = await store.read.task.findMany({ where: { projectId }, select: { id: true }, take: batch.tasks });
     if (tasks.length === 0) return;
-    await store.write(({ db }) => db.task.deleteMany({ where: { OR: tasks } }));
+    const ids = tasks.map(({ id }) => id);
+    await store.write(async (tx) => {
+      await eraseReplaysUnder(tx, ids);
+      await tx.db.task.deleteMany({ where: { id: { in: ids } } });
+    });
   }
 }
 
@@ -124,12 +134,18 @@ async function eraseConversations({ store, dataDir }: EraseContext, projectId: s
     if (conversations.length === 0) return;
     for (const { id: conversationId, lastSeq } of conversations) {
       await remove(join(dataDir, "outputs", conversationId));
+      await eraseReplaysOfCalls(store, conversationId, lastSeq);
       for (let seq = batch.entries; seq < lastSeq; seq += batch.entries)
         await store.write(({ db }) => db.entry.deleteMany({ where: { conversationId, seq: { lte: seq } } }));
     }
     const ids = { in: conversations.map(({ id }) => id) };
     const chatIds = { in: conversations.filter(({ kind }) => kind !== "run").map(({ id }) => id) };
-    await store.write(async ({ db }) => {
+    await store.write(async (tx) => {
+      const { db } = tx;
+      await eraseReplaysUnder(tx, ids.in);
+      // The rows stay, since they are how an event that an app repeats is known.
+      const blank = { conversationId: null, entryId: null, seen: null };
+      await db.inbox.updateMany({ where: { conversationId: ids }, data: blank });
       await db.memory.deleteMany({ where: { scope: { in: conversations.flatMap(memoryScopesOf) } } });
       await db.outbox.deleteMany({ where: { conversationId: ids } });
       if (chatIds.in.length > 0) {

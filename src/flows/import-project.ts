@@ -1,13 +1,18 @@
-import { requireContributor } from "../access/rights.ts";
-import { createProject } from "../org/projects.ts";
+import { createProject, requireFounder } from "../org/projects.ts";
 import type { Actor } from "../protocol/access.ts";
 import { CadreError } from "../protocol/errors.ts";
 import type { NewProject, Project } from "../protocol/org.ts";
-import { type ImportProgress, type RemoteInput, repositoryLimits } from "../protocol/repositories.ts";
+import {
+  type Importer,
+  type ImportOptions,
+  type ImportProgress,
+  type RemoteInput,
+  repositoryLimits,
+} from "../protocol/repositories.ts";
 import { type ImportContext, importRemote, planRemote } from "./import-remote.ts";
 
 /** Starts projects from repositories. The history is fetched first, so an import that fails leaves nothing behind. */
-export class Imports {
+export class Imports implements Importer {
   readonly #ctx: ImportContext;
   /** By the key that each will have. */
   readonly #underWay = new Map<string, ImportProgress & { actorId: string }>();
@@ -16,10 +21,18 @@ export class Imports {
     this.#ctx = ctx;
   }
 
-  async start(actor: Actor, project: NewProject, source: RemoteInput, signal?: AbortSignal): Promise<Project> {
+  async start(
+    actor: Actor,
+    project: NewProject,
+    source: RemoteInput,
+    { signal, once }: ImportOptions,
+  ): Promise<Project> {
     const { store, repositories, remotes } = this.#ctx;
     const { key } = project;
-    requireContributor(actor, "create a project");
+    requireFounder(actor);
+    // A call that a crash cut off may have made the project, and is given it again.
+    if (once && (await store.read.once.findUnique({ where: { key: once } })))
+      return createProject(store, actor, project, { once });
     const plan = await planRemote(this.#ctx, actor, source);
     // Asked again when the project is made. This only saves a long wait for a refusal.
     if ((await store.read.project.count({ where: { key } })) > 0 || this.#underWay.has(key))
@@ -40,8 +53,9 @@ export class Imports {
       const repository = await repositories.draft();
       draft = repository;
       const remote = await importRemote(this.#ctx, remotes.link(repository, { ...plan, onProgress }, signal), plan);
-      if (signal?.aborted) throw new CadreError("conflict", "The import was called off.");
+      if (signal.aborted) throw new CadreError("conflict", "The import was called off.");
       return await createProject(store, actor, project, {
+        once,
         async alongside(tx, projectId) {
           await remotes.save(tx, { ...remote, projectId }, plan.credential);
           repositories.adopt(repository, projectId);

@@ -27,7 +27,7 @@ export const projectRoutes: Routes = async (app, { ctx }) => {
       // Whoever stops waiting has called the import off.
       const caller = new AbortController();
       reply.raw.once("close", () => caller.abort());
-      return reply.code(201).send(await ctx.imports.start(actor, project, repository, caller.signal));
+      return reply.code(201).send(await ctx.imports.start(actor, project, repository, { signal: caller.signal }));
     },
   );
 

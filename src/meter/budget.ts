@@ -50,6 +50,16 @@ export async function writeLimits(tx: Tx, scope: string, change: LimitsChange): 
   return after;
 }
 
+/** Those of a project that is about to go for good, and of its agents. */
+export async function forgetBudgets(tx: Tx, projectId: string): Promise<void> {
+  const agents = await tx.db.agent.findMany({ where: { projectId }, select: { id: true } });
+  for (const scope of [`project:${projectId}`, ...agents.map(({ id }) => `agent:${id}`)]) {
+    await tx.db.budget.deleteMany({ where: { scope } });
+    await tx.db.budgetAlert.deleteMany({ where: { key: { gt: `${scope} `, lt: `${scope}!` } } });
+  }
+  tx.emit({ type: "changed", resource: "budget", id: "org" });
+}
+
 export type BudgetOwner = { key: string; handle?: string } | { channelId: string };
 
 async function scopeOf(store: Store, actor: Actor, owner: BudgetOwner): Promise<string> {

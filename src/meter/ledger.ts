@@ -1,3 +1,4 @@
+import { groupBy } from "../protocol/grouping.ts";
 import type { Spend, Tokens, TurnCost } from "../protocol/meter.ts";
 import type { Reservation } from "../store/generated/client.ts";
 import { insert } from "../store/insert.ts";
@@ -101,14 +102,12 @@ export async function costOfTurns(db: Db, conversationId: string, turnIds: strin
     where: { conversationId, turnId: { in: turnIds } },
     _sum: { costMicros: true, input: true, cacheRead: true, cacheWrite: true, output: true },
   });
-  return [...new Set(groups.map(({ turnId }) => turnId as string))].map((turnId) => {
-    const sums = groups
-      .filter((group) => group.turnId === turnId)
-      .map(({ estimated, unit, _sum }) => ({
-        ...(unit === "tokens" && _sum),
-        costMicros: _sum.costMicros,
-        estimatedMicros: estimated ? _sum.costMicros : 0,
-      }));
+  return [...groupBy(groups, ({ turnId }) => turnId as string)].map(([turnId, own]) => {
+    const sums = own.map(({ estimated, unit, _sum }) => ({
+      ...(unit === "tokens" && _sum),
+      costMicros: _sum.costMicros,
+      estimatedMicros: estimated ? _sum.costMicros : 0,
+    }));
     return { turnId, ...toSpend(sums) };
   });
 }

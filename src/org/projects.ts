@@ -37,6 +37,15 @@ export async function ensureHeadquarters(store: Store): Promise<void> {
   });
 }
 
+export function requireFounder(actor: Actor): void {
+  requireContributor(actor, "create a project");
+  if (actor.role === "channel")
+    throw new CadreError(
+      "forbidden",
+      "A channel cannot set up projects. File the task with no project, and it goes to the channel's own.",
+    );
+}
+
 /** `alongside` is part of the same write, so that the project is never seen without what it adds. */
 type Making = { once?: string; alongside?(tx: Tx, projectId: string): Promise<void> };
 
@@ -47,12 +56,7 @@ export function createProject(
   input: NewProject,
   { once, alongside }: Making = {},
 ): Promise<Project> {
-  requireContributor(actor, "create a project");
-  if (actor.role === "channel")
-    throw new CadreError(
-      "forbidden",
-      "A channel cannot set up projects. File the task with no project, and it goes to the channel's own.",
-    );
+  requireFounder(actor);
   const { key, template = "software" } = input;
   const name = storable(input.name);
   return store.write(

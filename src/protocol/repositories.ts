@@ -1,5 +1,7 @@
 import { z } from "zod";
+import type { Actor } from "./access.ts";
 import { Timestamp } from "./common.ts";
+import type { NewProject, Project } from "./org.ts";
 
 const MiB = 2 ** 20;
 const minute = 60_000;
@@ -69,6 +71,13 @@ export type Repository = z.infer<typeof Repository>;
 
 export const ImportProgress = z.object({ receivedBytes: z.number() });
 export type ImportProgress = z.infer<typeof ImportProgress>;
+
+export type ImportOptions = { signal: AbortSignal; once?: string };
+
+/** Starts a project from a repository. */
+export type Importer = {
+  start(actor: Actor, project: NewProject, source: RemoteInput, options: ImportOptions): Promise<Project>;
+};
 
 export const ArchiveFormat = z.enum(["zip", "tar.gz"]);
 export type ArchiveFormat = z.infer<typeof ArchiveFormat>;

@@ -2,6 +2,7 @@ import { tasksMatching } from "../knowledge/task-search.ts";
 import { requireProject, visibleProjects } from "../org/directory.ts";
 import type { Actor } from "../protocol/access.ts";
 import type { List } from "../protocol/common.ts";
+import { groupBy } from "../protocol/grouping.ts";
 import { hasEnded, priorities, taskStatuses } from "../protocol/task-moves.ts";
 import type { Board, BoardFilter, Task, TaskFilter, TaskStatus } from "../protocol/tasks.ts";
 import type { Prisma } from "../store/generated/client.ts";
@@ -103,9 +104,8 @@ export type Counts = Partial<Record<TaskStatus, number>>;
 /** How many tasks each project that the actor may see has in each status, by project key. */
 export async function countTasks(store: Store, actor: Actor): Promise<Map<string, Counts>> {
   const groups = await store.read.task.groupBy({ by: ["projectId", "status"], _count: true });
+  const byProject = groupBy(groups, ({ projectId }) => projectId);
   const countsOf = (id: string): Counts =>
-    Object.fromEntries(
-      groups.filter(({ projectId }) => projectId === id).map(({ status, _count }) => [status, _count]),
-    );
+    Object.fromEntries(byProject.get(id)?.map(({ status, _count }) => [status, _count]) ?? []);
   return new Map((await visibleProjects(store, actor)).map(({ id, key }) => [key, countsOf(id)]));
 }

@@ -48,11 +48,17 @@ async function openCards(store: Store, actor: Actor, projectIds: string[]): Prom
 }
 
 /** Holds for the tasks of these projects that go no further without a person. */
-export const waitingForPeople = (projectIds: string[]): Prisma.TaskWhereInput => ({
+const waitingForPeople = (projectIds: string[]): Prisma.TaskWhereInput => ({
   projectId: { in: projectIds },
   status: { in: ["blocked", "paused", "review"] },
   OR: [{ status: { not: "review" } }, { stage: { in: ["person_review", "disputed", "pull_request"] } }],
 });
+
+const urgentFirst: Prisma.TaskOrderByWithRelationInput[] = [{ priority: "desc" }, { id: "asc" }];
+
+export function firstWaiting(db: Db, projects: { id: string }[], take: number): Promise<Task[]> {
+  return presentTasks(db, { where: waitingForPeople(projects.map(({ id }) => id)), orderBy: urgentFirst, take });
+}
 
 export function needOf(task: Task): TaskNeed["kind"] {
   if (awaitsVerdict(task)) return "verdict";
@@ -106,7 +112,7 @@ export async function listNeeds(ctx: FilesContext, actor: Actor): Promise<Dashbo
     const entry = await readEntry(db, card.conversation.id, seq);
     if (entry) items.push({ kind: "card", entry, ...card });
   }
-  const tasks = await presentTasks(db, { where, orderBy: [{ priority: "desc" }, { id: "asc" }], take: shown.tasks });
+  const tasks = await presentTasks(db, { where, orderBy: urgentFirst, take: shown.tasks });
   const summaries = await summariesOf(db, tasks);
   for (const task of tasks) {
     const kind = needOf(task);

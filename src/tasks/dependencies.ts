@@ -1,8 +1,8 @@
 import { CadreError } from "../protocol/errors.ts";
+import { groupBy } from "../protocol/grouping.ts";
 import { limits } from "../protocol/limits.ts";
 import { Prisma, type Task } from "../store/generated/client.ts";
 import type { Db, Tx } from "../store/store.ts";
-import { groupBy } from "./grouping.ts";
 
 type Named = Pick<Task, "id" | "key">;
 

@@ -1,6 +1,7 @@
 import type { Logger } from "pino";
 import { cadre } from "../chat/entries.ts";
 import { CadreError } from "../protocol/errors.ts";
+import { groupBy } from "../protocol/grouping.ts";
 import { repositoryLimits } from "../protocol/repositories.ts";
 import { hasEnded, isHeld } from "../protocol/task-moves.ts";
 import type { Task } from "../store/generated/client.ts";
@@ -36,11 +37,7 @@ export class PullRequestWatch {
       const idle = tasks.filter(({ projectId }) => !this.#rounds.has(projectId));
       const now = Date.now();
       const due = idle.filter((task) => this.#dueAt(task) <= now);
-      for (const projectId of new Set(due.map((task) => task.projectId)))
-        void this.#round(
-          projectId,
-          due.filter((task) => task.projectId === projectId),
-        );
+      for (const [projectId, own] of groupBy(due, (task) => task.projectId)) void this.#round(projectId, own);
 
       clearTimeout(this.#timer);
       const next = Math.min(...idle.map((task) => this.#dueAt(task)).filter((dueAt) => dueAt > now));

@@ -4,8 +4,7 @@ import type { Actor } from "../protocol/access.ts";
 import type { Starter, TaskNeed } from "../protocol/overview.ts";
 import type { Task } from "../protocol/tasks.ts";
 import type { Db, Store } from "../store/store.ts";
-import { needOf, waitingForPeople } from "./dashboard-needs.ts";
-import { presentTasks } from "./summaries.ts";
+import { firstWaiting, needOf } from "./dashboard-needs.ts";
 
 const mostStarters = 3;
 
@@ -48,11 +47,7 @@ async function fitting(db: Db, { id: projectId }: ProjectWithRoster, mayFile: bo
 export async function listStarters(store: Store, actor: Actor, key: string): Promise<Starter[]> {
   const db = store.read;
   const project = await requireProject(store, actor, key);
-  const waiting = await presentTasks(db, {
-    where: waitingForPeople([project.id]),
-    orderBy: [{ priority: "desc" }, { id: "asc" }],
-    take: mostStarters,
-  });
+  const waiting = await firstWaiting(db, [project], mostStarters);
   const hasWork = (await db.task.findFirst({ where: { projectId: project.id }, select: { id: true } })) !== null;
   const texts = [
     ...(isContributor(actor) ? unfinishedSetUp(project, actor, hasWork) : []),

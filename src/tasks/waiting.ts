@@ -1,10 +1,10 @@
 import { cadre } from "../chat/entries.ts";
+import { groupBy } from "../protocol/grouping.ts";
 import { limits } from "../protocol/limits.ts";
 import { Prisma, type Task } from "../store/generated/client.ts";
 import { newId } from "../store/ids.ts";
 import type { Db, Tx } from "../store/store.ts";
 import { announceTask } from "./activity.ts";
-import { groupBy } from "./grouping.ts";
 import { sendReceipt } from "./receipts.ts";
 
 // A task that waits for others says what holds it up, however far ahead that is. Thousands may wait behind one,

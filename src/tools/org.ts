@@ -6,34 +6,60 @@ import { hoursAllowance } from "../meter/hours.ts";
 import { formatDollars } from "../meter/pricing.ts";
 import { getUsage } from "../meter/usage.ts";
 import { hireAgent } from "../org/agents.ts";
-import { createProject, listProjects } from "../org/projects.ts";
+import { requireProject, visibleProjects } from "../org/directory.ts";
+import { createProject } from "../org/projects.ts";
 import { limits } from "../protocol/limits.ts";
 import { Contents, describeContents, NewAgent, NewProject, type Project, ProjectKey } from "../protocol/org.ts";
+import type { Finding } from "../protocol/repositories.ts";
 import { spelt } from "../protocol/spelt.ts";
-import { countTasks, listTasks } from "../tasks/board.ts";
+import { countTasks } from "../tasks/board.ts";
+import { firstWaiting } from "../tasks/dashboard-needs.ts";
 import { projectFor } from "./scope.ts";
 import { taskLine } from "./tasks.ts";
+
+const mostWaitingNamed = 40;
 
 const rosterOf = ({ agents }: Project): string =>
   agents.flatMap(({ handle, enabled }) => (enabled ? `@${handle}` : [])).join(" ");
 
+const PublicAddress = z
+  .string()
+  .trim()
+  .max(2000)
+  .refine(
+    (url) => !/^[^/]*\/\/(?!git@)[^/]*@/.test(url),
+    "Give no credentials here. The person starts a private repository under New project, which keeps its token",
+  );
+
 export const createProjectTool = defineTool({
   name: "create_project",
-  description: "Set up a project: a team, a board and a git repository. key is 2-10 capital letters.",
-  input: NewProject,
+  description:
+    "Set up a project: a team, a board and a git repository. key is 2-10 capital letters. url is a public git repository to start from.",
+  input: NewProject.extend({ url: PublicAddress.optional() }),
   seats: ["ceo"],
   effect: "records",
   activity: "Setting up a project",
   describe: ({ name }) => ({ label: `Setting up the project ${name}` }),
-  propose: ({ name, key, template }) => ({
+  propose: ({ name, key, template, url }) => ({
     kind: "projects",
     sentence: `Set up the project ${name} (${key})`,
     action: "Set up the project",
-    consequence: `It gets ${template === "solo" ? "a Captain" : "a team"}, a board and a git repository.`,
+    consequence: `It gets ${template === "solo" ? "a Captain" : "a team"}, a board and ${url ? `a copy of ${spelt(url)}` : "a git repository"}.`,
+    // The hub dials an address that a model wrote, and the repository's AGENTS.md will instruct the team.
+    isPersonal: Boolean(url),
   }),
-  async run({ store, actor, origin }, input) {
-    const project = await createProject(store, actor, input, { once: origin.callId });
-    return `Project ${project.key} is ready, with ${rosterOf(project)}.`;
+  async run({ store, imports, actor, origin: { callId: once }, signal }, { url, ...input }) {
+    const project = url
+      ? await imports.start(actor, input, { url, delivery: "none" }, { signal, once })
+      : await createProject(store, actor, input, { once });
+    const ready = `Project ${project.key} is ready, with ${rosterOf(project)}.`;
+    if (!url) return ready;
+    const remote = await store.read.remote.findUnique({
+      where: { projectId: (await requireProject(store, actor, project.key)).id },
+    });
+    const findings: Finding[] = JSON.parse(remote?.findings ?? "[]");
+    const kept = "Its work stays in Cadre until the person chooses a delivery in the project's settings.";
+    return [ready, ...findings.map(({ text }) => text), kept].join(" ");
   },
 });
 
@@ -47,14 +73,13 @@ export const readOrgTool = defineTool({
   activity: "Looking over the org",
   async run(ctx) {
     const { store, actor } = ctx;
-    const [projects, counts, usage, budget, allowance, ...waiting] = await Promise.all([
-      listProjects(store, actor),
+    const projects = await visibleProjects(store, actor);
+    const [counts, usage, budget, allowance, waiting] = await Promise.all([
       countTasks(store, actor),
       getUsage(ctx),
       orgBudget.get(store),
       hoursAllowance.get(store),
-      listTasks(store, actor, { status: "blocked", limit: 20 }),
-      listTasks(store, actor, { status: "paused", limit: 20 }),
+      firstWaiting(store.read, projects, mostWaitingNamed),
     ]);
     const boardOf = (key: string): string =>
       Object.entries(counts.get(key) ?? {})
@@ -63,7 +88,7 @@ export const readOrgTool = defineTool({
     return [
       actor.role !== "channel" &&
         `Spent this month: ${formatDollars(usage.costMicros)} of $${budget.monthlyUsd}; ${(usage.containerSeconds / 3600).toFixed(2)} of ${allowance.monthlyHours} container hours.`,
-      `Waiting for the person:\n${waiting.flatMap(({ items }) => items.map(taskLine)).join("\n") || "nothing"}`,
+      `Waiting for the person:\n${waiting.map(taskLine).join("\n") || "nothing"}`,
       `Projects:\n${projects.map((project) => `${project.key} (${project.name}): ${boardOf(project.key)}; ${rosterOf(project)}`).join("\n")}`,
     ]
       .filter(Boolean)

@@ -5,17 +5,13 @@ import { maskKeys } from "../protocol/keys.ts";
 import type { Store } from "../store/store.ts";
 import { storable } from "../store/text.ts";
 import { runGit } from "./git.ts";
-import { mainRef } from "./repositories.ts";
+import { mainRef, repositoryPath } from "./repositories.ts";
 
 type Context = { store: Store; dataDir: string };
 type Known = { stamp: string; text: Promise<string> };
 
 /** More than any prompt is given. */
 const mostBytes = 64 * 1024;
-
-/** Where a project's repository is, or would be. Unlike opening it, this makes none. */
-export const repositoryPath = (dataDir: string, projectId: string): string =>
-  join(dataDir, "repositories", `${projectId}.git`);
 
 /** Changes whenever `main` moves, however git stores it, and takes no process to find out. Empty with no repository. */
 function stampOf(repository: string): string {

@@ -6,20 +6,24 @@ import { git } from "./git.ts";
 
 export const mainRef = "refs/heads/main";
 
+/** Where a project's repository is, or would be. Unlike opening it, this makes none. */
+export const repositoryPath = (dataDir: string, projectId: string): string =>
+  join(dataDir, "repositories", `${projectId}.git`);
+
 /** Each project's bare repository, made on first use. */
 export class Repositories {
-  readonly #dir: string;
+  readonly #dataDir: string;
   readonly #drafts: string;
   readonly #queues = new Map<string, Promise<unknown>>();
 
   constructor(dataDir: string) {
-    this.#dir = join(dataDir, "repositories");
-    this.#drafts = join(this.#dir, "drafts");
+    this.#dataDir = dataDir;
+    this.#drafts = join(dataDir, "repositories", "drafts");
   }
 
   /** The repository's path. */
   async open(projectId: string): Promise<string> {
-    const path = this.#pathOf(projectId);
+    const path = repositoryPath(this.#dataDir, projectId);
     if (existsSync(path)) return path;
     return this.oneAtATime(projectId, async () => {
       if (!existsSync(path)) this.adopt(await this.draft(), projectId);
@@ -38,16 +42,12 @@ export class Repositories {
   }
 
   adopt(draft: string, projectId: string): void {
-    renameSync(draft, this.#pathOf(projectId));
+    renameSync(draft, repositoryPath(this.#dataDir, projectId));
   }
 
   /** Without a path, every draft: those that a crash left behind. */
   discardDraft(draft: string = this.#drafts): Promise<void> {
     return rm(draft, { recursive: true, force: true, maxRetries: 5 });
-  }
-
-  #pathOf(projectId: string): string {
-    return join(this.#dir, `${projectId}.git`);
   }
 
   oneAtATime<T>(projectId: string, work: () => Promise<T>): Promise<T> {

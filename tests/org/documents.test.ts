@@ -1,7 +1,7 @@
 import { describe, expect } from "vitest";
 import { limits } from "../../src/protocol/limits.ts";
-import { repositoryPath } from "../../src/workspace/agents-file.ts";
 import { git } from "../../src/workspace/git.ts";
+import { repositoryPath } from "../../src/workspace/repositories.ts";
 import { test } from "../support/fixtures.ts";
 import { callsTool, held, says } from "../support/model/replies.ts";
 import { createTeam, sampleKey, streamWith } from "../support/rooms.ts";

@@ -243,6 +243,14 @@ describe("deleting for good", () => {
     model.otherwise = says("Seen.");
     for (const where of [chat, await hub.openChat()]) await where.ask("Look", { attachments: [both.id] });
     const { id, agents } = await store.read.project.findUnique({ where: { key: "WEB" }, include: { agents: true } });
+    await api.post("/api/tasks/WEB-1/comments", { text: "Too loud.", clientId: "one" });
+    await api.post(`/api/conversations/${chat.id}/messages`, { text: "Once only.", clientId: "two" });
+    await chat.until(() => chat.replies().length === 3);
+    model.script("captain", [callsTool("remember", { text: "Hates beige." })]);
+    await chat.ask("Remember that");
+    await api.put("/api/budgets/projects/WEB/agents/captain", { dailyUsd: 5 });
+    await api.put("/api/budgets/projects/WEB", { dailyTokens: 1 });
+    expect(await chat.ask("Too dear")).toBe("failed");
     const { costMicros } = await api.get("/api/usage");
     const onDisk = () =>
       ["repositories", "outputs", "files"]
@@ -263,6 +271,9 @@ describe("deleting for good", () => {
       file.id,
       "Ship it.",
       "Likes teal.",
+      "Hates beige.",
+      "Too loud.",
+      chat.id,
       "Build the home page",
     ]);
     expect(left.filter((name) => !["Charge", "DailyTotal", "SandboxTime"].includes(name))).toEqual([]);
@@ -288,6 +299,30 @@ describe("deleting for good", () => {
       expect(await readFile(api, "README.md")).toBe("Hello\n");
     },
   );
+
+  testIn("telegram")("what a chat app sent it no longer leads anywhere", async ({ hub, model, app, ana, dm }) => {
+    const { api, store } = hub;
+    await createProject(api);
+    model.script("ceo", [callsTool("create_task", { project: "WEB", title: "Paint" }), says("Filed.")]);
+    model.script("captain", [finishes("Painted."), says("Hello there.")]);
+    app.say(dm, ana, "paint it");
+    await shownIn(app, dm, "Painted.");
+    app.say(dm, ana, "WEB/captain hello");
+    await shownIn(app, dm, "Hello there.");
+    const chat = await store.read.conversation.findFirst({
+      where: { kind: "app", agentId: { not: null } },
+      orderBy: { id: "desc" },
+    });
+    const heard = await store.read.inbox.count();
+    await api.delete("/api/projects/WEB");
+    await expect.poll(async () => (await api.call("DELETE", "/api/trash/WEB")).status).toBe(204);
+
+    expect(await tablesNaming(store, [chat.id])).toEqual(["Charge"]);
+    // The key will come round again, and a reply to the old receipt must not reach its new owner.
+    expect(await store.read.outbox.count({ where: { taskKey: "WEB-1" } })).toBe(0);
+    // An event that the app sends twice is still known.
+    expect(await store.read.inbox.count()).toBe(heard);
+  });
 
   test("one that was cut short cannot be restored, and can be finished", async ({ hub: { api, store } }) => {
     await createProject(api);

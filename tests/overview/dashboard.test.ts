@@ -106,3 +106,12 @@ test("the landing view is each person's own", async ({ hub }) => {
     { landing: "auto" },
   ]);
 });
+
+test("the CEO is told of the same tasks that the dashboard says need the person", async ({ hub, model }) => {
+  await createProject(hub.api);
+  await blockedTask(hub);
+  await handedIn(hub);
+  model.script("ceo", [callsTool("read_org"), says("Two things.")]);
+  await (await hub.openChat()).ask("What needs me?");
+  expect(model.requests.at(-1).results[0]).toMatch(/WEB-1 \[blocked.*\nWEB-2 \[review: person_review/);
+});

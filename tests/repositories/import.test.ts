@@ -7,7 +7,9 @@ import { pipeline } from "node:stream";
 import { createServer } from "node:tls";
 import { expect, onTestFinished, vi } from "vitest";
 import { repositoryLimits } from "../../src/protocol/repositories.ts";
+import { decide, nthCard } from "../org/support.ts";
 import { GitServer } from "../support/git/server.ts";
+import { callsTool, says } from "../support/model/replies.ts";
 import { createProject, readFile } from "../support/work.ts";
 import { doTask, importProject, settings, test, tryImport } from "./fixtures.ts";
 
@@ -244,6 +246,31 @@ test("a project that is deleted for good takes its token with it", async ({ hub,
   await hub.api.delete("/api/projects/WEB");
   expect(await tokens()).toBe(1);
   await hub.api.delete("/api/trash/WEB");
-  await expect.poll(tokens, { timeout: 20_000 }).toBe(0);
+  expect(await tokens()).toBe(0);
   expect(site.files()).toEqual(["README.md"]);
+});
+
+test("the CEO starts a project from a public repository once the person agrees, and takes no token", async ({
+  hub,
+  server,
+  site,
+}) => {
+  const { api, model } = hub;
+  server.isPublic = true;
+  site.commit({ vendor: { submodule: site.tip() } });
+  const creates = (url) => callsTool("create_project", { name: "Website", key: "WEB", template: "solo", url });
+  model.script("ceo", [creates(site.url.replace("//", "//ana:hunter2@")), creates(site.url), says("It is set up.")]);
+  const chat = await hub.openChat();
+  await chat.ask(`Start a project from ${site.url}`);
+  const asked = await nthCard(chat);
+  expect([asked.card.consequence, server.requests]).toEqual([expect.stringContaining(site.url), []]);
+  await decide(api, chat, asked, "once");
+  await chat.waitFor("It is set up.");
+
+  expect(chat.results().map(({ text }) => text)).toEqual([
+    expect.stringContaining("Give no credentials"),
+    expect.stringMatching(/WEB is ready.*1 submodule.*stays in Cadre/),
+  ]);
+  expect(await readFile(api, "README.md")).toBe("Hello\n");
+  expect((await api.get(settings)).remote).toMatchObject({ delivery: "none", hasToken: false });
 });

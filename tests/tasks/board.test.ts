@@ -82,3 +82,24 @@ test("when more tasks are ready than may run at once, the most urgent goes next"
   await taskReaches(hub.api, "WEB-2", "done");
   expect(hub.model.requests.map(({ heard }) => /WEB-\d/.exec(heard)[0])).toEqual(["WEB-1", "WEB-4", "WEB-3", "WEB-2"]);
 });
+
+test("a search that matches more tasks than a statement takes parameters still counts and pages them", async ({
+  hub: { api, store },
+}) => {
+  await createProject(api);
+  await shelve(api, "Job");
+  const first = await store.read.task.findFirst();
+  const data = Array.from({ length: 2100 }, (_, index) => index + 2).map((number) => ({
+    ...first,
+    id: `z${String(number).padStart(4, "0")}`,
+    key: `WEB-${number}`,
+    number,
+  }));
+  await store.write(({ db }) => db.task.createMany({ data }));
+  const [column] = (await api.get("/api/board?q=job")).columns;
+  expect([column.count, column.items.length, keys(column)[0]]).toEqual([2000, 12, "WEB-2101"]);
+  const rest = await api.get(`/api/tasks?q=job&order=priority&limit=500&cursor=${column.next}`);
+  expect([rest.items.length, keys(rest)[0]]).toEqual([500, "WEB-2089"]);
+  for (const order of ["priority", "updated"])
+    expect((await api.call("GET", `/api/tasks?order=${order}&cursor=999999999999999:z`)).status).toBeLessThan(500);
+});
