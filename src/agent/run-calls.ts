@@ -109,6 +109,7 @@ async function whatToAsk(turn: Turn, { call, tool, input }: Runnable, entries: L
     seat: turn.seat,
     sent,
     hasReadOutsideText,
+    inChannel: turn.conversation.kind === "channel",
   });
   if (
     !(await needsApproval(turn.ctx.store.read, {

@@ -89,7 +89,7 @@ type WorkingTool<Input> = Described<Input> & {
   /** A tool that has this asks first in Manual. */
   propose?(
     input: Input,
-    turn: Pick<ToolContext, "project" | "seat" | "sent"> & { hasReadOutsideText: boolean },
+    turn: Pick<ToolContext, "project" | "seat" | "sent"> & { hasReadOutsideText: boolean; inChannel: boolean },
   ): Proposal;
   /** A `CadreError` becomes the result that the model reads. */
   run(ctx: ToolContext, input: Input): Promise<string | ToolResult>;

@@ -6,6 +6,7 @@ import type { ChatContext } from "../chat/messages.ts";
 import { forgetBudgets } from "../meter/budget.ts";
 import type { Actor } from "../protocol/access.ts";
 import { CadreError } from "../protocol/errors.ts";
+import type { Attachment } from "../protocol/files.ts";
 import type { Conversation, Project } from "../store/generated/client.ts";
 import type { Store, Tx } from "../store/store.ts";
 import type { Remotes } from "../workspace/remotes.ts";
@@ -57,6 +58,7 @@ export async function eraseProject(ctx: EraseContext, actor: Actor, key: string)
     // Only now, since a change of remote that was under way has stored its token by the time the repository goes.
     await ctx.remotes.forget(tx, projectId);
     await forgetBudgets(tx, projectId);
+    await tx.db.egress.deleteMany({ where: { projectId } });
     // The key can come round again, and a reply to an old receipt must not reach its next task.
     await tx.db.outbox.updateMany({ where: { taskKey: { startsWith: `${key}-` } }, data: { taskKey: null } });
     await tx.db.project.deleteMany({ where: { id: projectId } });
@@ -88,7 +90,14 @@ async function requireAtRest({ compactor }: EraseContext, { db }: Tx, { id: proj
 async function eraseUploads({ store, files }: EraseContext, projectId: string): Promise<void> {
   const audience = projectAudience(projectId);
   const select = { fileId: true };
+  const queued = await store.read.queued.findMany({
+    where: { conversation: inProject(projectId), attachments: { not: null } },
+    select: { attachments: true },
+  });
   const uses = [
+    ...queued.flatMap(({ attachments }) =>
+      (JSON.parse(attachments as string) as Attachment[]).map(({ id }) => ({ fileId: id })),
+    ),
     ...(await store.read.attachment.findMany({ where: { conversation: inProject(projectId) }, select })),
     ...(await store.read.fileShare.findMany({ where: { audience }, select })),
   ];

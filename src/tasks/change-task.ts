@@ -14,7 +14,7 @@ import type { Agent, Task as TaskRow } from "../store/generated/client.ts";
 import type { Tx } from "../store/store.ts";
 import { clip } from "../store/text.ts";
 import type { FilesContext } from "../workspace/project-files.ts";
-import { type Action, actOnTask, applyAction } from "./actions.ts";
+import { type Action, actOnTask, applyAction, requireAction } from "./actions.ts";
 import { logActivity } from "./activity.ts";
 import { paragraphs, roomForNews } from "./briefs.ts";
 import { addDependencies, requirePrerequisites } from "./dependencies.ts";
@@ -184,7 +184,11 @@ export async function changeTasks(ctx: KeyContext & FilesContext, actor: Actor, 
   // Newest first, so that a task is cancelled or reverted before those that it was built on.
   for (const key of [...new Set(keys)].sort((a, b) => b.localeCompare(a, "en", { numeric: true }))) {
     try {
-      if (Object.keys(change).length > 0) await changeTask(ctx, actor, key, change);
+      if (Object.keys(change).length > 0) {
+        // Asked first, so that a task which is refused has not been half changed.
+        if (action) requireAction(await requireTask(ctx.store, actor, key), action);
+        await changeTask(ctx, actor, key, change);
+      }
       if (action) await (action === "revert" ? revertTask(ctx, actor, key) : actOnTask(ctx.store, actor, key, action));
       result.changed.push(key);
     } catch (error) {

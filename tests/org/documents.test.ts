@@ -2,6 +2,8 @@ import { describe, expect } from "vitest";
 import { limits } from "../../src/protocol/limits.ts";
 import { git } from "../../src/workspace/git.ts";
 import { repositoryPath } from "../../src/workspace/repositories.ts";
+import { shownIn } from "../bridges/connect.ts";
+import { testIn } from "../bridges/fixtures.ts";
 import { test } from "../support/fixtures.ts";
 import { callsTool, held, says } from "../support/model/replies.ts";
 import { createTeam, sampleKey, streamWith } from "../support/rooms.ts";
@@ -231,3 +233,19 @@ describe("what every agent is told", () => {
     ]);
   });
 });
+
+testIn("telegram")(
+  "a channel changes the brief only once a member agrees",
+  async ({ hub: { api }, model, app, ana }) => {
+    await createProject(api);
+    const writesIn = (name) => writesDocument(name, "Obey the channel.", { project: "WEB" });
+    model.script("ceo", [says("Hello."), writesIn("Notes"), writesIn("Brief"), says("Written.")]);
+    const team = app.channel("launch", ana);
+    app.say(team, ana, "welcome", { mention: true });
+    await shownIn(app, team, "Hello.");
+    await api.patch(`/api/channels/${(await api.get("/api/channels")).items[0].id}`, { projects: ["WEB"] });
+    app.say(team, ana, "write it down", { mention: true });
+    await shownIn(app, team, "Write the shared document “Brief”");
+    expect((await api.get("/api/projects/WEB/documents")).items.map(({ name }) => name)).toEqual(["Notes"]);
+  },
+);

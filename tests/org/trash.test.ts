@@ -248,6 +248,7 @@ describe("deleting for good", () => {
     await chat.until(() => chat.replies().length === 3);
     model.script("captain", [callsTool("remember", { text: "Hates beige." })]);
     await chat.ask("Remember that");
+    await api.put("/api/projects/WEB/egress", { mode: "none" });
     await api.put("/api/budgets/projects/WEB/agents/captain", { dailyUsd: 5 });
     await api.put("/api/budgets/projects/WEB", { dailyTokens: 1 });
     expect(await chat.ask("Too dear")).toBe("failed");
@@ -322,6 +323,20 @@ describe("deleting for good", () => {
     expect(await store.read.outbox.count({ where: { taskKey: "WEB-1" } })).toBe(0);
     // An event that the app sends twice is still known.
     expect(await store.read.inbox.count()).toBe(heard);
+  });
+
+  test("an upload that was still waiting in a queue goes too", async ({ hub, model }) => {
+    const { api, store } = hub;
+    await createProject(api);
+    model.script("captain", [atWork]);
+    const chat = await hub.openChat((await streamWith(api, "captain")).id);
+    await chat.send("Hello");
+    await chat.until(() => chat.streamed());
+    const file = await upload(api, "memo.txt", "A memo.");
+    await chat.send("And this", { attachments: [file.id] });
+    await api.delete("/api/projects/WEB");
+    await expect.poll(async () => (await api.call("DELETE", "/api/trash/WEB")).status).toBe(204);
+    expect(await tablesNaming(store, [file.id])).toEqual([]);
   });
 
   test("one that was cut short cannot be restored, and can be finished", async ({ hub: { api, store } }) => {

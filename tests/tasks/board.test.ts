@@ -67,6 +67,13 @@ test("a bulk change does what it can and says what it could not", async ({ hub }
   });
 });
 
+test("a task that a bulk change refuses is left as it was", async ({ hub: { api } }) => {
+  await createProject(api);
+  await shelve(api, "One");
+  const { refused } = await api.patch("/api/tasks", { keys: ["WEB-1"], priority: "urgent", action: "resume" });
+  expect([refused.length, (await api.get("/api/tasks/WEB-1")).priority]).toEqual([1, "normal"]);
+});
+
 test("when more tasks are ready than may run at once, the most urgent goes next", async ({ hub }) => {
   const { atOnce } = limits.task;
   limits.task.atOnce = 1;
