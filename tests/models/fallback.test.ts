@@ -1,4 +1,5 @@
 import { expect } from "vitest";
+import { Traffic } from "../../src/models/traffic.ts";
 import { test as base } from "../support/fixtures.ts";
 import { callsTool, held, refuses, says } from "../support/model/replies.ts";
 import { ScriptedModel } from "../support/model/server.ts";
@@ -107,6 +108,24 @@ test("while a provider has asked for a long wait, turns fall back without sittin
   const chat = await hub.openChat();
   expect([await chat.ask("hi"), await chat.ask("again")]).toEqual(["done", "done"]);
   expect([model.requests.length, spare.requests.length]).toEqual([1, 2]);
+});
+
+test("a call that is already in line falls back when its provider closes", async () => {
+  const traffic = new Traffic();
+  const passage = {
+    provider: { id: "a", callsAtOnce: 1 },
+    lane: "run",
+    signal: new AbortController().signal,
+    onWait() {},
+  };
+  const impatience = { longestHoldMs: 5000, failure: () => new Error("Closed") };
+  const pass = (more) =>
+    traffic.pass(
+      { ...passage, ...more },
+      async () => 55_000,
+      (holdMs) => holdMs,
+    );
+  await expect(Promise.all([pass({}), pass({ impatience })])).rejects.toThrow("Closed");
 });
 
 test("a fallback that has been removed does not cut a model's tries short", async ({ hub, model, spare }) => {

@@ -6,6 +6,8 @@ import { join } from "node:path";
 import { pipeline } from "node:stream";
 import { createServer } from "node:tls";
 import { expect, onTestFinished, vi } from "vitest";
+import { Imports } from "../../src/flows/import-project.ts";
+import { createProject as makeProject } from "../../src/org/projects.ts";
 import { repositoryLimits } from "../../src/protocol/repositories.ts";
 import { decide, nthCard } from "../org/support.ts";
 import { GitServer } from "../support/git/server.ts";
@@ -273,4 +275,13 @@ test("the CEO starts a project from a public repository once the person agrees, 
   ]);
   expect(await readFile(api, "README.md")).toBe("Hello\n");
   expect((await api.get(settings)).remote).toMatchObject({ delivery: "none", hasToken: false });
+});
+
+test("an import that is made again after a crash gives the project that it had made", async ({ store }) => {
+  const owner = await store.write(({ db }) => db.person.create({ data: { id: "ana", name: "Ana", role: "owner" } }));
+  const project = { name: "Website", key: "WEB" };
+  const made = await makeProject(store, owner, project, { once: "call" });
+  // With no remotes or repositories, it could not fetch again.
+  const again = new Imports({ store }).start(owner, project, { url: "http://127.0.0.1:1/a/b" }, { once: "call" });
+  expect(await again).toEqual(made);
 });
