@@ -25,6 +25,7 @@ import { ensureHeadquarters } from "./org/projects.ts";
 import { shipped } from "./paths.ts";
 import { CadreError } from "./protocol/errors.ts";
 import { Engines } from "./sandbox/engines.ts";
+import { clearLeftovers } from "./sandbox/leftovers.ts";
 import { Pool } from "./sandbox/pool.ts";
 import { publicUrlOf, type Settings } from "./settings.ts";
 import { installationId } from "./store/installation.ts";
@@ -67,8 +68,9 @@ export async function startHub(
     const meter = new Meter(store);
     await meter.chargeAbandoned();
     const hours = new HoursLedger(store, log);
-    const engines = new Engines({ ...settings, store, log, installation, runnersDir: shipped.runners });
-    const pool = new Pool(engines, hours);
+    const walls = { dialler: guardedDialler(settings), diskBytes: settings.sandboxDiskBytes };
+    const engines = new Engines({ ...settings, store, log, hours, walls, installation, runnersDir: shipped.runners });
+    const pool = new Pool({ store, log, hours, engines, poolBytes: settings.poolBytes });
     stops.push(() => Promise.all([engines.close(), pool.close()]));
     const files = new Files({ store, dataDir, log });
     stops.push(() => files.close());
@@ -102,6 +104,7 @@ export async function startHub(
       dataDir,
       hours,
       engines,
+      pool,
       files,
       live: new Live(store),
       repositories,
@@ -109,7 +112,7 @@ export async function startHub(
       github,
       upstream,
       imports: new Imports({ store, repositories, remotes, github, dataDir }),
-      walls: { dialler: guardedDialler(settings), diskBytes: settings.sandboxDiskBytes },
+      walls,
     };
 
     // Before any work resumes, since resuming can block a task.
@@ -136,10 +139,10 @@ export async function startHub(
     });
 
     stops.push(() => compactor.close());
-    const scheduler = new Scheduler({ ...parts, ...calling, pool });
+    const scheduler = new Scheduler({ ...parts, ...calling });
     stops.push(() => scheduler.stop());
     await scheduler.start();
-    const stopJobs = [await keepTasksMoving({ ...parts, pool }), () => pullRequests.stop()];
+    const stopJobs = [await keepTasksMoving(parts), () => pullRequests.stop()];
     pullRequests.start();
     stops.push(async () => {
       // A transfer has a moment to end by itself. One that is cut off is made again at the next start.
@@ -155,7 +158,7 @@ export async function startHub(
 
     // Done now so that the first message need not wait for it. Whatever fails is met again, and reported, by that message.
     const warmedUp = Promise.allSettled([connectModel(parts), engines.prepare()]);
-    stops.push(() => warmedUp);
+    stops.push(() => warmedUp, clearLeftovers(parts));
 
     return { url: publicUrlOf({ ...settings, port: (app.server.address() as AddressInfo).port }), store, stop };
   } catch (error) {

@@ -7,6 +7,7 @@ import { EngineKind } from "./protocol/sandbox.ts";
 const WebAddress = z.url({ protocol: /^https?$/, error: "Use a full address, such as https://cadre.example.org" });
 const portHint = "Use a port number from 0 to 65535";
 const diskHint = "Use a number of GiB from 0.01 to 10000";
+const poolHint = "Use a number of GiB from 2 to 100000";
 const pollHint = "Use a number of seconds, up to a day";
 
 const HostsWithPorts = z
@@ -28,6 +29,7 @@ const Environment = z.object({
   CADRE_SANDBOX: EngineKind.optional(),
   CADRE_SANDBOX_IMAGE: z.string().default("node:24-bookworm"),
   CADRE_SANDBOX_DISK_GIB: z.coerce.number(diskHint).min(0.01, diskHint).max(10_000, diskHint).default(10),
+  CADRE_SANDBOX_POOL_GIB: z.coerce.number(poolHint).min(2, poolHint).max(100_000, poolHint).optional(),
   CADRE_ALLOW_PRIVATE: HostsWithPorts.default([]),
   CADRE_GITHUB_POLL_SECONDS: z.coerce.number(pollHint).positive(pollHint).max(86_400, pollHint).default(60),
   CADRE_LOG_LEVEL: z.enum(["trace", "debug", "info", "warn", "error", "fatal", "silent"]).default("info"),
@@ -44,6 +46,7 @@ export type Settings = {
   engine?: EngineKind;
   image: string;
   sandboxDiskBytes: number;
+  poolBytes?: number;
   dockerHost?: string;
   allowPrivate: string[];
   githubPollMs: number;
@@ -66,6 +69,7 @@ export function readSettings(environment: NodeJS.ProcessEnv): Settings {
     engine: env.CADRE_SANDBOX,
     image: env.CADRE_SANDBOX_IMAGE,
     sandboxDiskBytes: Math.round(env.CADRE_SANDBOX_DISK_GIB * 2 ** 30),
+    poolBytes: env.CADRE_SANDBOX_POOL_GIB && env.CADRE_SANDBOX_POOL_GIB * 2 ** 30,
     dockerHost: env.DOCKER_HOST,
     allowPrivate: env.CADRE_ALLOW_PRIVATE,
     githubPollMs: env.CADRE_GITHUB_POLL_SECONDS * 1000,

@@ -11,6 +11,7 @@ import type { ImportContext } from "../flows/import-remote.ts";
 import type { HoursLedger } from "../meter/hours.ts";
 import type { EgressContext } from "../sandbox/egress-policy.ts";
 import type { Engines } from "../sandbox/engines.ts";
+import type { Pool } from "../sandbox/pool.ts";
 import type { PullRequestWatch } from "../tasks/pull-request-watch.ts";
 import type { FilesContext } from "../workspace/project-files.ts";
 import type { Upstream } from "../workspace/upstream.ts";
@@ -27,6 +28,7 @@ export type HttpContext = GaugeContext &
     live: Live;
     hours: HoursLedger;
     engines: Engines;
+    pool: Pool;
     files: Files;
     dataDir: string;
     webDir: string;

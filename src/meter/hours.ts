@@ -62,9 +62,14 @@ export class HoursLedger {
     return Math.round(millis + live) / 1000;
   }
 
-  async requireAllowance(): Promise<void> {
+  async isSpent(): Promise<boolean> {
     const { monthlyHours } = await hoursAllowance.get(this.#store);
-    if ((await this.secondsThisMonth()) < monthlyHours * 3600) return;
+    return (await this.secondsThisMonth()) >= monthlyHours * 3600;
+  }
+
+  async requireAllowance(): Promise<void> {
+    if (!(await this.isSpent())) return;
+    const { monthlyHours } = await hoursAllowance.get(this.#store);
     throw new CadreError(
       "hours_spent",
       `This month's allowance of ${monthlyHours} container hours is spent. Raise it in Settings → Hours to carry on.`,

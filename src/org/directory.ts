@@ -35,6 +35,9 @@ export async function projectById(store: Store, id: string): Promise<ProjectWith
   return project;
 }
 
+/** Whether the project is still there, if only in the Trash. */
+export const isKnown = async (store: Store, id: string): Promise<boolean> => (await directory(store)).has(id);
+
 /** Whether the project is still there and out of the Trash. Nothing may be spent on one that is not. */
 export async function isInUse(store: Store, id: string): Promise<boolean> {
   return (await directory(store)).get(id)?.trashedAt === null;

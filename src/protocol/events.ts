@@ -14,6 +14,7 @@ export type Resource =
   | "usage"
   | "hours"
   | "sandbox"
+  | "pool"
   | "conversation"
   | "context"
   | "memory"

@@ -50,7 +50,8 @@ type Nothing = Record<string, never>;
 /** What a checkpoint does not hold, as lists for the agent to read: newly ignored paths, and files past its size limit. */
 export type LeftOut = { ignored?: string; tooLarge?: string };
 
-export type CommandEnd = { ending: "exited" | "timed_out" | "out_of_memory"; exitCode: number };
+/** The hub adds `memoryBytes`, the limit of the sandbox that it ran in. */
+export type CommandEnd = { ending: "exited" | "timed_out" | "out_of_memory"; exitCode: number; memoryBytes?: number };
 
 /** `spent` says why the sandbox is of no more use. */
 export type RunnerAnswer = { value: unknown } | { refusal: string } | { spent: string };

@@ -82,9 +82,9 @@ export const ProjectSandbox = SandboxSettings.extend({
 });
 export type ProjectSandbox = z.infer<typeof ProjectSandbox>;
 
-/** A `check` is a project's check command. A chat that the caller may not see has no title. */
+/** A `check` is a project's check command, and a `standby` was started ahead of need. A chat that the caller may not see has no title. */
 export const SandboxWork = z.object({
-  kind: z.enum(["task", "check", "chat"]),
+  kind: z.enum(["task", "check", "chat", "standby"]),
   task: z.string().optional(),
   title: z.string().optional(),
 });
@@ -104,10 +104,20 @@ export const ListedSandbox = z.object({
 });
 export type ListedSandbox = z.infer<typeof ListedSandbox>;
 
+/** `words` say what it waits for, and how many are ahead of it. */
+export const SandboxWait = z.object({
+  id: z.string(),
+  project: z.string(),
+  work: SandboxWork,
+  words: z.string(),
+  since: Timestamp,
+});
+export type SandboxWait = z.infer<typeof SandboxWait>;
+
 export const SandboxListing = z.object({
   items: z.array(ListedSandbox),
   /** In the order in which they would be admitted now. */
-  waiting: z.array(z.object({ id: z.string(), project: z.string(), work: SandboxWork, since: Timestamp })),
+  waiting: z.array(SandboxWait),
   /** Absent while the engine does not answer. */
   pool: z.object({ budgetBytes: z.number(), countedBytes: z.number(), heldForChatBytes: z.number() }).optional(),
 });

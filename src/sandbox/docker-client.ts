@@ -1,10 +1,23 @@
 import { existsSync } from "node:fs";
 import { delimiter, join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import type Docker from "dockerode";
 import { CadreError } from "../protocol/errors.ts";
 import type { SandboxStatus } from "../protocol/sandbox.ts";
 
 const pingTimeoutMs = 2000;
+const callTimeoutMs = 60_000;
+
+export const deadline = (ms = callTimeoutMs): { abortSignal: AbortSignal } => ({
+  abortSignal: AbortSignal.timeout(ms),
+});
+
+/** For the calls that take no signal. */
+export const inTime = <T>(call: Promise<T>): Promise<T> =>
+  Promise.race([
+    call,
+    sleep(callTimeoutMs, undefined, { ref: false }).then(() => Promise.reject(new Error("Docker did not answer"))),
+  ]);
 
 /** Loads dockerode only when it is needed. It reads any `DOCKER_HOST` that is not a local socket by itself. */
 export async function connectDocker(dockerHost: string | undefined): Promise<Docker> {

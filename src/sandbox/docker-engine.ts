@@ -1,40 +1,34 @@
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { Duplex, PassThrough } from "node:stream";
-import { setTimeout as sleep } from "node:timers/promises";
 import type Docker from "dockerode";
 import { limits } from "../protocol/limits.ts";
-import { dockerProblem } from "./docker-client.ts";
+import { deadline, dockerProblem, inTime } from "./docker-client.ts";
 import type { DockerImage } from "./docker-image.ts";
-import type { Engine, Launch, Launched } from "./engine.ts";
+import type { Engine, Launch, Launched, SandboxLimits } from "./engine.ts";
 
 export const installationLabel = "cadre.installation";
 
-export type SandboxLimits = { memoryBytes: number; processes: number };
-type Options = { docker: Docker; image: DockerImage; installation: string; runnersDir: string; limits?: SandboxLimits };
+type Options = {
+  docker: Docker;
+  image: DockerImage;
+  installation: string;
+  runnersDir: string;
+  limits?: Partial<SandboxLimits>;
+};
 
-const callTimeoutMs = 60_000;
-const deadline = (): { abortSignal: AbortSignal } => ({ abortSignal: AbortSignal.timeout(callTimeoutMs) });
+const statsTimeoutMs = 3000;
+/** What dpkg needs in order to give files to other users. */
+const installingCapabilities = ["CHOWN", "DAC_OVERRIDE", "FOWNER", "FSETID", "SETGID", "SETUID", "SETFCAP"];
 
-/** For the calls that take no signal. */
-const inTime = <T>(call: Promise<T>): Promise<T> =>
-  Promise.race([
-    call,
-    sleep(callTimeoutMs, undefined, { ref: false }).then(() => Promise.reject(new Error("Docker did not answer"))),
-  ]);
+export const containerName = (sandboxId: string): string => `cadre-${sandboxId}`;
 
 export type DockerEngine = Engine & {
   /** Removes what an earlier run of this installation left, once, before any new container is made. */
   sweep(): Promise<void>;
 };
 
-export function dockerEngine({
-  docker,
-  image,
-  installation,
-  runnersDir,
-  limits: caps = limits.sandbox,
-}: Options): DockerEngine {
+export function dockerEngine({ docker, image, installation, runnersDir, limits: defaults }: Options): DockerEngine {
   const remove = (id: string): Promise<void> =>
     docker
       .getContainer(id)
@@ -58,16 +52,17 @@ export function dockerEngine({
     return { runner, memoryBytes: info.MemTotal as number, cpus: info.NCPU as number };
   });
 
-  async function create(id: string): Promise<Docker.Container> {
+  async function create(launch: Launch): Promise<Docker.Container> {
     const { runner, cpus } = await prepare();
+    const caps = { ...limits.sandbox, ...defaults, ...launch.limits };
     return docker.createContainer({
-      name: `cadre-${id}`,
-      Image: image.name,
+      name: containerName(launch.id),
+      Image: launch.image ?? image.name,
       // The init's command line names neither Node nor the runner's words, so that no `pkill -f` matches it.
       Entrypoint: ["sh", "-c", 'exec "$CADRE_JS" -e "$CADRE_RUNNER"'],
       Cmd: [],
       Env: ["CADRE_JS=node", `CADRE_RUNNER=${runner}`],
-      User: "1000:1000",
+      User: launch.asRoot ? "0:0" : "1000:1000",
       WorkingDir: "/",
       Labels: { [installationLabel]: installation },
       // With these, the runner's stdin closes when the hub dies; it exits, and the container is removed.
@@ -78,11 +73,12 @@ export function dockerEngine({
         Init: true,
         NetworkMode: "none",
         CapDrop: ["ALL"],
+        CapAdd: launch.asRoot ? installingCapabilities : [],
         SecurityOpt: ["no-new-privileges"],
         Memory: caps.memoryBytes,
         MemorySwap: caps.memoryBytes,
         PidsLimit: caps.processes,
-        NanoCpus: Math.min(2, cpus) * 1e9,
+        NanoCpus: Math.round(Math.min(caps.cpus, cpus) * 1e9),
         // Otherwise Docker copies the whole channel to disk.
         LogConfig: { Type: "none", Config: {} },
       },
@@ -90,11 +86,12 @@ export function dockerEngine({
     });
   }
 
-  async function launch({ id, signal, onProgress }: Launch): Promise<Launched> {
-    const container = await create(id).catch(async (error) => {
-      if (error.statusCode !== 404) throw error;
-      await image.pull(signal, onProgress);
-      return create(id);
+  async function launch(wanted: Launch): Promise<Launched> {
+    const container = await create(wanted).catch(async (error) => {
+      // Any other image was there a moment ago, when the project's images were prepared.
+      if (error.statusCode !== 404 || wanted.image) throw error;
+      await image.pull(wanted.signal, wanted.onProgress);
+      return create(wanted);
     });
     try {
       // Without `_body`, dockerode also sends these options as a body, which would land on the runner's stdin.
@@ -117,6 +114,13 @@ export function dockerEngine({
     }
   }
 
+  /** As `docker stats` counts it: without the page cache that the kernel can take back. */
+  async function memoryUsedBy(id: string): Promise<number | null> {
+    const asked = { stream: false, "one-shot": true, ...deadline(statsTimeoutMs) } as const;
+    const { usage, stats } = (await docker.getContainer(containerName(id)).stats(asked)).memory_stats;
+    return usage ? usage - (stats.total_inactive_file ?? stats.inactive_file ?? 0) : null;
+  }
+
   const worded = (error: unknown): never => {
     throw dockerProblem(error);
   };
@@ -124,6 +128,7 @@ export function dockerEngine({
     kind: "docker",
     sweep: () => prepare().then(() => {}, worded),
     memoryBytes: () => prepare().then(({ memoryBytes }) => memoryBytes, worded),
+    memoryUsedBy: (id) => memoryUsedBy(id).catch(() => null),
     launch: (options) => launch(options).catch(worded),
   };
 }

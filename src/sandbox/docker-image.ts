@@ -12,18 +12,20 @@ type PullEvent = {
 
 const pullTimeoutMs = 60 * 60_000;
 
-/** The sandbox image, pulled once however many sandboxes wait for it. */
+/** An image from a registry, pulled once however many sandboxes wait for it. */
 export class DockerImage {
   readonly name: string;
   readonly #docker: Docker;
   readonly #onChange: () => void;
+  readonly #namedIn: string;
   readonly #watchers = new Set<(activity: string) => void>();
   readonly #closing = new AbortController();
   #pulling: Promise<void> | undefined;
   #percent = 0;
   #problem: string | undefined;
 
-  constructor(docker: Docker, name: string, onChange: () => void) {
+  constructor(docker: Docker, name: string, onChange: () => void, namedIn = "CADRE_SANDBOX_IMAGE") {
+    this.#namedIn = namedIn;
     this.#docker = docker;
     this.name = name;
     this.#onChange = onChange;
@@ -84,7 +86,7 @@ export class DockerImage {
       }
     } catch (error) {
       const cause = (error as Error).message.replace(/^\(HTTP code \d+\)[^-]*- /, "").trim();
-      this.#problem = `The sandbox image ${this.name} is missing and could not be downloaded (${cause}). Check the network and CADRE_SANDBOX_IMAGE, or switch to the built-in engine in Settings → Sandbox.`;
+      this.#problem = `The sandbox image ${this.name} is missing and could not be downloaded (${cause}). Check the network and ${this.#namedIn}, or switch to the built-in engine in Settings → Sandbox.`;
       throw new CadreError("sandbox_unavailable", this.#problem);
     }
   }

@@ -2,6 +2,7 @@ import { hash } from "node:crypto";
 import type Docker from "dockerode";
 import type { Logger } from "pino";
 import { requireAdmin } from "../access/rights.ts";
+import type { HoursLedger } from "../meter/hours.ts";
 import type { Actor } from "../protocol/access.ts";
 import { CadreError } from "../protocol/errors.ts";
 import type { EngineKind, SandboxStatus } from "../protocol/sandbox.ts";
@@ -11,7 +12,10 @@ import { builtinEngine } from "./builtin-engine.ts";
 import { connectDocker, probeDocker } from "./docker-client.ts";
 import { type DockerEngine, dockerEngine } from "./docker-engine.ts";
 import { DockerImage } from "./docker-image.ts";
+import { DockerImages } from "./docker-images.ts";
 import type { Engine } from "./engine.ts";
+import { installPackages } from "./packages.ts";
+import type { Walls } from "./walls.ts";
 
 type Choice = { engine: EngineKind; undecided: boolean };
 export const chosenEngine = definePreference<Choice | null>("engine", "sandbox", null);
@@ -19,6 +23,8 @@ export const chosenEngine = definePreference<Choice | null>("engine", "sandbox",
 export type EngineOptions = {
   store: Store;
   log: Logger;
+  hours: HoursLedger;
+  walls: Walls;
   dataDir: string;
   runnersDir: string;
   installation: string;
@@ -28,7 +34,7 @@ export type EngineOptions = {
   dockerHost?: string;
 };
 
-type DockerParts = { docker: Docker; image: DockerImage; engine: DockerEngine };
+type DockerParts = { docker: Docker; image: DockerImage; images: DockerImages; engine: DockerEngine };
 
 /** Which engine makes sandboxes. It is chosen at first run, and after that only a person changes it. */
 export class Engines {
@@ -39,6 +45,11 @@ export class Engines {
 
   constructor(options: EngineOptions) {
     this.#options = options;
+  }
+
+  /** The image of projects that name none. */
+  get defaultImage(): string {
+    return this.#options.image;
   }
 
   async kind(): Promise<EngineKind> {
@@ -85,7 +96,7 @@ export class Engines {
   }
 
   async close(): Promise<void> {
-    (await this.#docker)?.image.close();
+    await (await this.#docker)?.images.close();
   }
 
   async #choice(): Promise<Choice> {
@@ -109,10 +120,16 @@ export class Engines {
     // A copy of the data folder is another installation, whose containers are not this one's to remove.
     const installation = `${this.#options.installation}-${hash("sha256", dataDir).slice(0, 8)}`;
     this.#docker ??= connectDocker(dockerHost).then((docker) => {
-      const image = new DockerImage(docker, this.#options.image, () =>
-        store.announce({ type: "changed", resource: "sandbox", id: "image" }),
-      );
-      return { docker, image, engine: dockerEngine({ ...this.#options, docker, image, installation }) };
+      const onChange = (): void => store.announce({ type: "changed", resource: "sandbox", id: "image" });
+      const image = new DockerImage(docker, this.#options.image, onChange);
+      const parts = { ...this.#options, docker, image, installation };
+      const engine = dockerEngine(parts);
+      const images = new DockerImages({
+        ...parts,
+        onChange,
+        install: (job) => installPackages({ ...parts, engine }, job),
+      });
+      return { docker, image, images, engine: { ...engine, images } };
     });
     return this.#docker;
   }

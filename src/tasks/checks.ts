@@ -5,6 +5,7 @@ import { Checkout, type CheckoutContext } from "../workspace/checkout.ts";
 import { headOfMain } from "../workspace/checkpoints.ts";
 import { type Report, reportOn } from "../workspace/commands.ts";
 import { git } from "../workspace/git.ts";
+import { SetupBroken } from "../workspace/setup.ts";
 
 export type CheckContext = CheckoutContext & { store: Store };
 
@@ -16,12 +17,13 @@ export const commandsOf = ({ setup, check }: Pick<Project, "setup" | "check">): 
 export async function runCheck(
   ctx: CheckContext,
   project: Project,
-  { command, commit, signal }: { command: string; commit: string; signal: AbortSignal },
+  { command, commit, signal, taskId }: { command: string; commit: string; signal: AbortSignal; taskId?: string },
 ): Promise<Report> {
   const checkout = new Checkout(ctx, {
     projectId: project.id,
     audience: projectAudience(project.id),
     lane: "run",
+    taskId,
     branch: null,
     checkpoint: commit,
     setup: project.setup,
@@ -30,6 +32,9 @@ export async function runCheck(
   });
   try {
     return await reportOn((timeoutMs, onOutput) => checkout.runCommand(command, timeoutMs, onOutput));
+  } catch (error) {
+    if (error instanceof SetupBroken) return { passed: false, output: error.message };
+    throw error;
   } finally {
     checkout.release();
   }

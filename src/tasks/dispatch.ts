@@ -12,6 +12,7 @@ import { outcomesOf, paragraphs, roomForNews, workBrief } from "./briefs.ts";
 import { reassign } from "./change-task.ts";
 import { tryCheckOnMain } from "./checks.ts";
 import { authorAtRest, concernsTasks, holdForFailure, type JobContext, pauseAfterFailure } from "./jobs.ts";
+import { nextToStart } from "./next-to-start.ts";
 import { headOf, moveHead, openRun, openRunAt, tellRun } from "./runs.ts";
 import { block, reread, setStatus } from "./status.ts";
 
@@ -93,11 +94,8 @@ export function dispatchTasks(ctx: JobContext): () => Promise<void> {
     const underWay = [...starting.values()].filter(({ projectId }) => !trials.has(projectId));
     const room = (await roomForRuns(store.read)) - underWay.length;
     if (room <= 0) return;
-    const tasks = await store.read.task.findMany({
-      where: { ...ready, id: { notIn: [...starting.keys()] }, projectId: { notIn: [...trials.keys()] } },
-      orderBy: [{ priority: "desc" }, { id: "asc" }],
-      take: room,
-    });
+    const where = { ...ready, id: { notIn: [...starting.keys()] }, projectId: { notIn: [...trials.keys()] } };
+    const tasks = await nextToStart(store.read, where, room);
     for (const task of tasks) {
       const started = prepare(task)
         .then((prepared) => (prepared ? start(task, (tx, fresh) => beginTurn(tx, fresh, prepared)) : undefined))

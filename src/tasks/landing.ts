@@ -114,7 +114,12 @@ async function land(ctx: JobContext, task: Task, signal: AbortSignal): Promise<v
   const { check: command } = project;
   const checked = `${candidate?.tree} ${commandsOf(project)}`;
   if (candidate && command && task.checked !== checked) {
-    const { passed, output } = await runCheck(ctx, project, { command, commit: candidate.commit, signal });
+    const { passed, output } = await runCheck(ctx, project, {
+      command,
+      commit: candidate.commit,
+      signal,
+      taskId: task.id,
+    });
     const result = { kind: "check" as const, author: cadre, text: output, check: { command, passed } };
     await ifStill(ctx, task, async (tx, fresh) => {
       if (!passed) return sendBack(tx, fresh, result, { counts: true });

@@ -18,10 +18,11 @@ import type { Claim, Pool, Want } from "../sandbox/pool.ts";
 import { type Sandbox, SandboxLost } from "../sandbox/sandbox.ts";
 import { findFile, type Search, searchFiles } from "./browse.ts";
 import { baseOf, headOfMain, moveBranch, packFor, pinCheckpoint, storePack } from "./checkpoints.ts";
-import { runIn, setUp } from "./commands.ts";
+import { runIn } from "./commands.ts";
 import { GitError } from "./git.ts";
 import { toWorkspacePath } from "./paths.ts";
 import type { Repositories } from "./repositories.ts";
+import { setUp, setupAt } from "./setup.ts";
 
 export type CheckoutContext = EgressContext & { repositories: Repositories; pool: Pool };
 
@@ -30,7 +31,7 @@ export type CheckoutOptions = Want & {
   branch: string | null;
   /** Where to start; by default, `main` as it stands at first use. */
   checkpoint: string | null;
-  /** Run once in each sandbox, before anything else. */
+  /** Run before anything else, unless the sandbox already holds its result. */
   setup?: string | null;
   /** Whether its commands may reach what the project's policy allows. By default work may, and a look from chat may not. */
   egress?: boolean;
@@ -83,7 +84,7 @@ export class Checkout {
       const end = await runIn(sandbox, command, { timeoutMs, onOutput: passOn, signal });
       const traffic = this.#trafficAfter(last);
       if (traffic) onOutput(traffic);
-      return end;
+      return { ...end, memoryBytes: this.#claim?.memoryBytes };
     });
   }
 
@@ -109,7 +110,8 @@ export class Checkout {
       });
     const exchange = { read, timeoutMs: asked.waitMs + answerGraceMs, signal: this.#options.signal };
     const state = await this.#inSandbox((sandbox) => sandbox.call("output", asked, exchange));
-    return { ...state, output: output + this.#trafficAfter(output) };
+    const end = state.end && { ...state.end, memoryBytes: this.#claim?.memoryBytes };
+    return { ...state, end, output: output + this.#trafficAfter(output) };
   }
 
   #trafficAfter(output: string): string {
@@ -244,7 +246,8 @@ export class Checkout {
     const position = this.#position();
     // It is awaited below; until then a failure must not count as unhandled.
     position.catch(() => {});
-    const claim = await this.#claimFromPool();
+    const wantedSetup = this.#options.setup ? await setupAt(await position, this.#options.setup) : undefined;
+    const claim = await this.#claimFromPool({ ...this.#options, wantedSetup });
     const { sandbox } = claim;
     const wasUsed = sandbox.commits.size > 0;
     try {
@@ -265,8 +268,12 @@ export class Checkout {
     try {
       if (hasEgress) egress = openEgress(this.#ctx, sandbox, projectId);
       await egress?.forwardLoopback();
-      // Whatever the command leaves that is not ignored would otherwise pass for the agent's work.
-      if (await setUp(sandbox, this.#options)) await this.#checkOut(sandbox, await position);
+      if (wantedSetup && !claim.isSetUp) {
+        const passed = await setUp(sandbox, wantedSetup, await position, this.#options);
+        // Whatever the command leaves that is not ignored would otherwise pass for the agent's work.
+        const { isOnMain } = await this.#checkOut(sandbox, await position);
+        if (passed) await claim.markSetUp({ cache: isOnMain && !wasUsed });
+      }
     } catch (error) {
       await sandbox.close();
       claim.release();
@@ -280,13 +287,13 @@ export class Checkout {
   }
 
   /** A sandbox may have been lost because its engine is restarting, which is worth waiting for. */
-  async #claimFromPool(): Promise<Claim> {
-    const { signal, onProgress } = this.#options;
+  async #claimFromPool(want: Want): Promise<Claim> {
+    const { signal, onProgress } = want;
     const giveUpAt = performance.now() + (this.#hasLostSandbox ? engineRestartMs : 0);
     this.#hasLostSandbox = false;
     for (let pauseMs = 250; ; pauseMs = Math.min(2 * pauseMs, 4000)) {
       try {
-        return await this.#ctx.pool.claim(this.#options);
+        return await this.#ctx.pool.claim(want);
       } catch (error) {
         const isAway = error instanceof CadreError && error.code === "sandbox_unavailable";
         if (!isAway || performance.now() >= giveUpAt) throw error;
@@ -296,7 +303,10 @@ export class Checkout {
     }
   }
 
-  async #checkOut(sandbox: Sandbox, { repository, commit }: { repository: string; commit: string }): Promise<void> {
+  async #checkOut(
+    sandbox: Sandbox,
+    { repository, commit }: { repository: string; commit: string },
+  ): Promise<{ isOnMain: boolean }> {
     const { branch, checkpoint } = this.#options;
     const base = branch || checkpoint ? await baseOf(repository, commit) : commit;
     await sandbox.call(
@@ -305,5 +315,6 @@ export class Checkout {
       { body: packFor(repository, commit, sandbox.commits) },
     );
     sandbox.commits.add(commit);
+    return { isOnMain: base === commit };
   }
 }

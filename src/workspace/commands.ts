@@ -1,16 +1,15 @@
-import { CadreError } from "../protocol/errors.ts";
 import { maskKeys } from "../protocol/keys.ts";
 import { limits } from "../protocol/limits.ts";
 import type { CommandEnd } from "../protocol/runner.ts";
-import type { Want } from "../sandbox/pool.ts";
 import type { Sandbox } from "../sandbox/sandbox.ts";
 import { clip, storable } from "../store/text.ts";
 
 /** The line that follows a command's output. */
-export function describeEnd({ ending, exitCode }: CommandEnd, timeoutMs: number, advice = ""): string {
+export function describeEnd(end: CommandEnd, timeoutMs: number, advice = ""): string {
+  const { ending, exitCode, memoryBytes = limits.sandbox.memoryBytes } = end;
   if (ending === "timed_out") return `[Timed out after ${timeoutMs / 1000} seconds and was ended.${advice}]`;
   if (ending === "out_of_memory")
-    return `[Out of memory: the sandbox has ${limits.sandbox.memoryBytes / 2 ** 20} MiB. Exit code ${exitCode}]`;
+    return `[Out of memory: the sandbox has ${memoryBytes / 2 ** 20} MiB. Exit code ${exitCode}]`;
   return `[Exit code ${exitCode}]`;
 }
 
@@ -50,26 +49,4 @@ export async function reportOn(
   });
   const output = `${clip(maskKeys(printed), keptBytes).trimEnd()}\n${describeEnd(end, timeoutMs)}`.trimStart();
   return { passed: end.ending === "exited" && end.exitCode === 0, output: storable(output) };
-}
-
-const setUpWith = new WeakMap<Sandbox, string>();
-
-/** Runs the project's set-up command, unless this sandbox has had it. Says whether it did. */
-export async function setUp(
-  sandbox: Sandbox,
-  { setup, signal, onProgress }: Want & { setup?: string | null },
-): Promise<boolean> {
-  if (!setup || setUpWith.get(sandbox) === setup) return false;
-  onProgress("Setting up the sandbox");
-  const { passed, output } = await reportOn((timeoutMs, onOutput) =>
-    runIn(sandbox, setup, { timeoutMs, onOutput, signal }),
-  );
-  if (!passed) {
-    throw new CadreError(
-      "sandbox_unavailable",
-      `The project's set-up command failed. Mend it in the project's settings, then resume.\n\n${clip(output, 1500)}`,
-    );
-  }
-  setUpWith.set(sandbox, setup);
-  return true;
 }

@@ -48,7 +48,7 @@ test("the ledger matches real sandboxes' lifetimes in the org's months, through 
   await store.write((tx) => orgTimeZone.set(tx, "Asia/Kathmandu"));
   const engine = await builtinEngine({ dataDir, runnersDir: shipped.runners });
   const hours = new HoursLedger(store, silentLog);
-  const pool = new Pool({ current: async () => engine }, hours);
+  const pool = new Pool({ store, log: silentLog, hours, engines: { current: async () => engine } });
   const start = async (projectId, lane) =>
     (await pool.claim({ lane, projectId, audience: "a", signal: new AbortController().signal, onProgress() {} }))
       .sandbox;
@@ -114,7 +114,8 @@ test("a sandbox that is still claimed is gone within five minutes of the allowan
   vi.useFakeTimers({ toFake: ["setInterval", "clearInterval"] });
   onTestFinished(() => vi.useRealTimers());
   const engine = await builtinEngine({ dataDir, runnersDir: shipped.runners });
-  const pool = new Pool({ current: async () => engine }, new HoursLedger(store, silentLog));
+  const hours = new HoursLedger(store, silentLog);
+  const pool = new Pool({ store, log: silentLog, hours, engines: { current: async () => engine } });
   const { sandbox } = await pool.claim({
     lane: "chat",
     projectId: "p",

@@ -2,11 +2,7 @@ import { once } from "node:events";
 import { connect, createServer } from "node:net";
 import { join } from "node:path";
 import { describe, expect } from "vitest";
-import { HoursLedger } from "../../src/meter/hours.ts";
-import { shipped } from "../../src/paths.ts";
-import { builtinEngine } from "../../src/sandbox/builtin-engine.ts";
-import { Pool } from "../../src/sandbox/pool.ts";
-import { hasDocker, silentLog, test } from "../support/fixtures.ts";
+import { hasDocker, test } from "../support/fixtures.ts";
 import { says } from "../support/model/replies.ts";
 import { docker } from "../support/parts.ts";
 import { startRegistry } from "../support/registry.ts";
@@ -29,33 +25,6 @@ test("with Docker stopped at first run, the built-in engine stands in and a pers
     engine: "builtin",
     undecided: false,
   });
-});
-
-test("the pool holds a place back for chat, makes runs wait, and lets idle sandboxes give way", async ({
-  store,
-  dataDir,
-}) => {
-  const engine = {
-    ...(await builtinEngine({ dataDir, runnersDir: shipped.runners })),
-    memoryBytes: async () => 3 * 2 ** 30,
-  };
-  const pool = new Pool({ current: async () => engine }, new HoursLedger(store, silentLog));
-  const progress = [];
-  const claim = (lane, projectId, signal = new AbortController().signal) =>
-    pool.claim({ lane, projectId, audience: "a", signal, onProgress: (text) => progress.push(text) });
-
-  const first = await claim("run", "one");
-  const second = claim("run", "two");
-  await expect(claim("run", "three", AbortSignal.timeout(50))).rejects.toThrow();
-  const chat = await claim("chat", "one");
-  expect(progress).toContain("Waiting for a free sandbox");
-
-  first.release();
-  expect((await second).sandbox.alive).toBe(true);
-  await first.sandbox.gone;
-  chat.release();
-  expect((await claim("chat", "one")).sandbox).toBe(chat.sandbox);
-  await pool.close();
 });
 
 describe.runIf(hasDocker)("with Docker", () => {

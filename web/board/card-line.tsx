@@ -2,6 +2,7 @@ import { Eye, Hourglass, LoaderCircle, type LucideIcon, Undo2 } from "lucide-rea
 import type { ReactNode } from "react";
 import { isHeld } from "../../src/protocol/task-moves.ts";
 import type { Task } from "../../src/protocol/tasks.ts";
+import { useCheckWait } from "../sandboxes/use-check-wait.ts";
 import { ActionButtons } from "../tasks/action-buttons.tsx";
 import { useActivity } from "./use-activity.ts";
 
@@ -15,6 +16,7 @@ const stageWords: Partial<Record<NonNullable<Task["stage"]>, string>> = {
 /** What a task is doing now, or what holds it up. */
 export function CardLine({ task }: { task: Task }): ReactNode {
   const { status, stage, note, runId, dependsOn, revertedBy } = task;
+  const checkWait = useCheckWait(task);
   if (status === "paused")
     return (
       <>
@@ -25,6 +27,7 @@ export function CardLine({ task }: { task: Task }): ReactNode {
       </>
     );
   if (isHeld(task)) return note && <Line className="text-warn">{note}</Line>;
+  if (checkWait) return <Line icon={Hourglass}>{checkWait}</Line>;
   if (status === "done") return revertedBy && <Line icon={Undo2}>Revert: {revertedBy}</Line>;
   if (status === "cancelled") return null;
   if (status === "todo" && note)

@@ -8,6 +8,7 @@ import type { Outgoing } from "../chat/conversation-state.ts";
 import { pickedTopic, useTopic } from "../chat/topic.ts";
 import { TopicLabel } from "../chat/topic-label.tsx";
 import { ContextGauge } from "../memory/context-gauge.tsx";
+import { usePrewarm } from "../sandboxes/use-prewarm.ts";
 import { IconButton } from "../ui/button.tsx";
 import { isSubmitKey, isTouchScreen } from "../ui/device.ts";
 import { Dismiss } from "../ui/dismiss.tsx";
@@ -60,6 +61,7 @@ export function Composer({
   const stop = useAction(onStop);
   const canSend = Boolean(draft.trim() || files.length > 0) && uploads.length === 0;
 
+  const prewarm = usePrewarm(id);
   const { focus } = useSurroundings();
   useEffect(() => {
     if (autoFocus) focus();
@@ -131,6 +133,8 @@ export function Composer({
           value={draft}
           onChange={({ target }) => setDraft(target.value)}
           onKeyDown={onKeyDown}
+          onFocus={prewarm}
+          onKeyUp={prewarm}
           onPaste={(event) => attachPasted(id, event)}
           className={`resize-none px-2 py-1.5 outline-none placeholder:text-muted ${isExpanded ? "max-h-[55dvh] min-h-[55dvh]" : "max-h-52"}`}
           {...mentions.props}

@@ -8,6 +8,7 @@ import { useAction, useApi } from "../api/queries.ts";
 import { ProjectBudgetSection } from "../budgets/project-budget-section.tsx";
 import { RepositorySection } from "../repositories/repository-section.tsx";
 import { showInDock } from "../rooms/dock-state.ts";
+import { SandboxSection } from "../sandboxes/sandbox-section.tsx";
 import { Section } from "../settings/section.tsx";
 import { PolicySection } from "../tasks/policy-section.tsx";
 import { Button } from "../ui/button.tsx";
@@ -30,6 +31,7 @@ export function ProjectSettingsPage({ projectKey }: { projectKey: string }): Rea
           <PolicySection projectKey={project.key} />
           <ProjectBudgetSection projectKey={project.key} />
           <RepositorySection projectKey={project.key} />
+          <SandboxSection projectKey={project.key} />
           {mayChange && project.key !== "HQ" && <Deletion project={project} />}
         </Page>
       )}

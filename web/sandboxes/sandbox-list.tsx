@@ -26,7 +26,7 @@ const states = {
 export function SandboxList(): ReactNode {
   const listing = useQuery({
     queryKey: ["/sandboxes"],
-    meta: { resources: ["sandbox"] },
+    meta: { resources: ["sandbox", "pool"] },
     queryFn: () => api<SandboxListing>("GET", "/sandboxes"),
     refetchInterval: pollMs,
     gcTime: 0,
@@ -95,6 +95,7 @@ function memoryOf({ memoryBytes, memoryLimitBytes }: ListedSandbox): string {
 }
 
 function wordsOf({ kind, task, title }: SandboxWork): string {
+  if (kind === "standby") return "Ready for the next chat";
   if (kind === "chat") return title ? `Chat: ${title}` : "A private chat";
   if (!task) return kind === "check" ? "The project's check" : "A task";
   return kind === "check" ? `Checking ${task}` : `${task} ${title}`;

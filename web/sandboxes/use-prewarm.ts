@@ -2,11 +2,11 @@ import { useCallback } from "react";
 import { api } from "../api/client.ts";
 import { useRights } from "../org/queries.ts";
 
-/** The focus comes and goes far more often than a sandbox does. */
+/** Keys and focus come far more often than a sandbox goes. */
 const restMs = 20_000;
 const askedAt = new Map<string, number>();
 
-/** Returns what a composer calls on focus, so that a sandbox starts while the person types. */
+/** Returns what a composer calls on focus and on keys, so that a sandbox starts while the person types. */
 export function usePrewarm(conversationId: string): () => void {
   const { mayChange } = useRights();
   return useCallback(() => {

@@ -1,6 +1,7 @@
 import type { ReactNode } from "react";
 import { useSandbox } from "../api/queries.ts";
 import { AppPage } from "../apps/app-page.tsx";
+import { SandboxList } from "../sandboxes/sandbox-list.tsx";
 import { EnginePicker } from "../setup/engine-picker.tsx";
 import { settingsTabs } from "../shell/pages.ts";
 import { Loaded } from "../ui/states.tsx";
@@ -16,12 +17,15 @@ import { Section } from "./section.tsx";
 
 function SandboxSettings(): ReactNode {
   return (
-    <Section
-      title="Sandbox engine"
-      about="Where agents run commands and change files. Tasks that are at work finish where they began."
-    >
-      <Loaded query={useSandbox()}>{(status) => <EnginePicker status={status} />}</Loaded>
-    </Section>
+    <>
+      <SandboxList />
+      <Section
+        title="Sandbox engine"
+        about="Where agents run commands and change files. Tasks that are at work finish where they began."
+      >
+        <Loaded query={useSandbox()}>{(status) => <EnginePicker status={status} />}</Loaded>
+      </Section>
+    </>
   );
 }
 

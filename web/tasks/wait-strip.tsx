@@ -5,6 +5,7 @@ import type { TaskDetail } from "../../src/protocol/tasks.ts";
 import type { ConversationState } from "../chat/conversation-state.ts";
 import { useConversation } from "../chat/conversation-store.ts";
 import { Markdown } from "../markdown/markdown.tsx";
+import { useCheckWait } from "../sandboxes/use-check-wait.ts";
 import { Button } from "../ui/button.tsx";
 import { nameOf } from "../ui/format.ts";
 import { LinkButton, OutsideButton } from "../ui/link-button.tsx";
@@ -58,6 +59,7 @@ function WithRun({ task, tab, runId }: Props & { runId: string }): ReactNode {
 function Strip({ task, tab, live }: Props & Partial<Pick<ConversationState, "live">>): ReactNode {
   const { tone, says, detail, tasks = [], leadsTo } = standingOf(task);
   const canChange = useCanChange();
+  const checkWait = useCheckWait(task);
   const output = Object.values(live?.outputs ?? {})
     .at(-1)
     ?.trimEnd();
@@ -95,6 +97,7 @@ function Strip({ task, tab, live }: Props & Partial<Pick<ConversationState, "liv
           ))}
         </p>
       )}
+      {checkWait && <Doing>{checkWait}</Doing>}
       {live && tab !== "log" && <Doing>{live.stopping ? "Stopping" : (live.activity ?? "Working")}</Doing>}
       {output && tab === "overview" && (
         <pre className="truncate text-xs text-muted">{output.split("\n").slice(-outputLines).join("\n")}</pre>
