@@ -8,6 +8,7 @@ import { firstRequest, firstToken, throughput } from "./chat.ts";
 import { javascript, startAndMemory } from "./footprint.ts";
 import { bigLedger } from "./ledger.ts";
 import { inTheBrowser, longFirstToken } from "./long-stream.ts";
+import { fullPool, prewarmedCommand } from "./pool.ts";
 import { buildRig, type Figure } from "./rig.ts";
 import { coldTask, commandStep } from "./sandbox.ts";
 import { search } from "./search.ts";
@@ -23,6 +24,8 @@ const parts = [
   [inTheBrowser, noChromium],
   [commandStep, noDocker],
   [coldTask, noDocker],
+  [fullPool, noDocker],
+  [prewarmedCommand, noDocker],
   [dependency],
   [parallelTasks, noDocker],
   [bigBoard, noChromium],

@@ -23,6 +23,7 @@ const runs = (command) => () => callsTool("run_command", { command });
 const jobs = {
   steps: runs("true"),
   print: runs("echo running"),
+  wait: runs("sleep 500"),
   sleep: runs("sleep 5; echo $RANDOM > file-$RANDOM$RANDOM"),
   edit: () => callsTool("write_file", { path: "d7/f7.txt", content: `${now()}` }),
   fill: runs(

@@ -17,8 +17,8 @@ export async function buildRig(engine: string) {
     model,
     floor: { url: floorUrl },
     /** The built hub on a new data folder, with a model. */
-    async newHub() {
-      const hub = await HubProcess.create(join(dir, `hub-${hubs.length}`), engine);
+    async newHub(env = {}) {
+      const hub = await HubProcess.create(join(dir, `hub-${hubs.length}`), engine, env);
       hubs.push(hub);
       const api = await (await hub.start()).ownerApi();
       await api.post("/api/providers", provider);
