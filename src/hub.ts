@@ -4,8 +4,9 @@ import type { Logger } from "pino";
 import { apps } from "../bridges/all.ts";
 import { Compactor } from "./agent/compactor.ts";
 import { Histories } from "./agent/history.ts";
+import { Namer } from "./agent/namer.ts";
 import { Scheduler } from "./agent/scheduler.ts";
-import { toolsetsFor } from "./agent/tool.ts";
+import { Toolsets } from "./agent/toolsets.ts";
 import { watchCards } from "./chat/card-clock.ts";
 import { Live } from "./chat/live.ts";
 import { guardedDialler } from "./connections/dialler.ts";
@@ -14,6 +15,7 @@ import { Bridges } from "./delivery/bridges.ts";
 import { tellOwnerOfBudgets } from "./delivery/budget-alerts.ts";
 import { pushWhatNeedsPeople } from "./delivery/push.ts";
 import { Files } from "./files/files.ts";
+import { ThreadEraser } from "./flows/erase-thread.ts";
 import { Imports } from "./flows/import-project.ts";
 import { buildApp } from "./http/app.ts";
 import { HoursLedger } from "./meter/hours.ts";
@@ -34,6 +36,7 @@ import { Vault } from "./store/vault.ts";
 import { proposePullRequest } from "./tasks/pull-request.ts";
 import { PullRequestWatch } from "./tasks/pull-request-watch.ts";
 import { keepTasksMoving } from "./tasks/workers.ts";
+import { reportToThreads } from "./threads/reports.ts";
 import { allTools } from "./tools/all-tools.ts";
 import { version } from "./version.ts";
 import { Remotes } from "./workspace/remotes.ts";
@@ -74,7 +77,7 @@ export async function startHub(
     stops.push(() => Promise.all([engines.close(), pool.close()]));
     const files = new Files({ store, dataDir, log });
     stops.push(() => files.close());
-    const toolsets = toolsetsFor(allTools);
+    const toolsets = new Toolsets(allTools);
     const repositories = new Repositories(dataDir);
     await repositories.discardDraft();
     const remotes = new Remotes({
@@ -120,11 +123,16 @@ export async function startHub(
 
     const bridges = new Bridges({ ...parts, ...calling, publicUrl: settings.publicUrl }, apps);
 
+    const threadEraser = new ThreadEraser(parts);
+    stops.push(() => threadEraser.close());
+    await threadEraser.finishLeftovers();
+
     // The port is taken before any work resumes, so that a start which cannot serve disturbs nothing.
     let ready = false;
     const app = await buildApp({
       ...parts,
       bridges,
+      threadEraser,
       pullRequests,
       version,
       installation,
@@ -139,7 +147,9 @@ export async function startHub(
     });
 
     stops.push(() => compactor.close());
-    const scheduler = new Scheduler({ ...parts, ...calling });
+    const namer = new Namer({ ...parts, ...calling });
+    stops.push(() => namer.close());
+    const scheduler = new Scheduler({ ...parts, ...calling, namer });
     stops.push(() => scheduler.stop());
     await scheduler.start();
     const stopJobs = [await keepTasksMoving(parts), () => pullRequests.stop()];
@@ -151,7 +161,7 @@ export async function startHub(
       remotes.close();
       await stopped;
     });
-    stops.push(watchCards(store, log));
+    stops.push(watchCards(store, log), reportToThreads(parts));
     stops.push(tellOwnerOfBudgets(parts), () => bridges.close());
     await bridges.start();
     ready = true;

@@ -3,18 +3,19 @@ import { hasMemory, recall, saveMemory } from "../knowledge/memory.ts";
 import { appendSummary, readSummary } from "../knowledge/summary.ts";
 import type { Scopes } from "../meter/ledger.ts";
 import type { ActiveModel } from "../models/active-model.ts";
-import { type CallContext, callModel } from "../models/call-model.ts";
+import type { CallContext } from "../models/call-model.ts";
 import { ModelFailure } from "../models/failures.ts";
 import type { ProviderContext } from "../models/providers.ts";
 import { smallModel } from "../models/routing.ts";
 import { isInUse } from "../org/directory.ts";
 import { CadreError } from "../protocol/errors.ts";
-import { maskKeys } from "../protocol/keys.ts";
 import type { Conversation } from "../store/generated/client.ts";
 import { unlessAborted } from "../store/patience.ts";
+import type { Db } from "../store/store.ts";
 import { foldable, foldingPrompt, readFolding } from "./folding.ts";
 import { charsOf, type Histories, type History, type Logged } from "./history.ts";
 import type { SizedPrompt } from "./prompt.ts";
+import { callQuietly } from "./quiet-call.ts";
 import { freshTuning, outputTokensFor, promptBytesFor, shorten, type Tuning } from "./sizing.ts";
 
 /** `roomBytes` is what a prompt has for history. The calls are charged to `scopes`. */
@@ -27,23 +28,18 @@ const share = { crowded: 0.75, kept: 0.25, worthFolding: 0.4 };
 
 const mostDoublings = 6;
 
-/** All of a run is work under way, and so is a chat's turn that the fold cuts in two. */
+/** Nothing is remembered from work: all of a run or a thread, and a chat's turn that the fold cuts in two. */
 function workIn(conversation: Conversation, { entries }: History, folded: Logged[]): (entry: Logged) => boolean {
   const cut = folded.at(-1)?.seq ?? 0;
   const firstKept = entries.find(({ seq }) => seq > cut);
   const openTurn = firstKept?.step && firstKept.turnId;
-  return ({ turnId }) => !hasMemory(conversation) || (Boolean(openTurn) && turnId === openTurn);
+  return ({ turnId }) =>
+    !hasMemory(conversation) || conversation.kind === "thread" || (Boolean(openTurn) && turnId === openTurn);
 }
 
-const ignore = (): void => {};
-const silent = {
-  onText: ignore,
-  onReasoning: ignore,
-  onToolInput: ignore,
-  onBudgetWait: ignore,
-  onProviderWait: ignore,
-  onRetry: async () => {},
-};
+/** A thread may be restored or deleted while it is being folded. */
+const isAsItWas = async (db: Db, { id, epoch }: Conversation): Promise<boolean> =>
+  (await db.conversation.count({ where: { id, epoch, isHidden: false } })) > 0;
 
 /** Folds older exchanges into a summary and long-term memory. It only ever adds, so a failure or a crash loses nothing. */
 export class Compactor {
@@ -128,6 +124,7 @@ export class Compactor {
     const tuning = { ...job.tuning };
     for (let isShortened = false; entries.length > 0; ) {
       if (!(await isInUse(this.#ctx.store, job.conversation.projectId))) return false;
+      if (!(await isAsItWas(this.#ctx.store.read, job.conversation))) return false;
       try {
         await this.#foldOldest({ ...job, tuning }, history, entries, isWork);
       } catch (error) {
@@ -162,20 +159,13 @@ export class Compactor {
     });
     const outputTokens = outputTokensFor(model, tuning, prompt.bytes);
     const call = { model, prompt, outputTokens, scopes, signal: this.#closing.signal };
-    const { parts, cutShort, settled } = await callModel(this.#ctx, {
-      ...call,
-      reasoning: false,
-      lane: "run",
-      listener: silent,
-    });
-    await settled;
-    const { summary, memories } = readFolding(
-      maskKeys(parts.map((part) => (part.type === "text" ? part.text : "")).join("")),
-    );
+    const { text, cutShort } = await callQuietly(this.#ctx, call);
+    const { summary, memories } = readFolding(text);
     if (!summary || cutShort)
       throw new CadreError("provider_failed", `The model's summary was ${cutShort ? "cut off" : "empty"}.`);
 
     await store.write(async (tx) => {
+      if (!(await isAsItWas(tx.db, conversation))) return;
       // A person has edited the summary meanwhile. Theirs stands, and this part is folded into it afresh.
       if ((await readSummary(tx.db, conversation.id))?.seq !== history.summary?.seq) return;
       await appendSummary(tx, conversation, { author: cadre, text: summary, covers: prompt.covers });

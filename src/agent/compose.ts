@@ -5,48 +5,37 @@ import type { ActiveModel } from "../models/active-model.ts";
 import { headquartersKey, type ProjectWithRoster } from "../org/directory.ts";
 import { CadreError } from "../protocol/errors.ts";
 import { takesImages } from "../protocol/provider-choices.ts";
+import type { Choice } from "../protocol/threads.ts";
 import type { Engines } from "../sandbox/engines.ts";
 import type { Agent, Conversation } from "../store/generated/client.ts";
 import type { Store } from "../store/store.ts";
 import type { Facts } from "./facts.ts";
-import { askedOf, type History } from "./history.ts";
-import { systemPrompt } from "./instructions.ts";
+import { askedOf, type History, hasGap } from "./history.ts";
+import { lightPrompt, systemPrompt } from "./instructions.ts";
 import { projectNotes } from "./project-notes.ts";
 import { buildPrompt, type PromptInput, type SizedPrompt } from "./prompt.ts";
 import { affordableHistoryBytes, promptBytesFor, type Tuning } from "./sizing.ts";
-import type { Seat, Toolset } from "./tool.ts";
+import type { Seat } from "./tool.ts";
+import type { Toolset, Toolsets } from "./toolsets.ts";
 
-export type ComposeContext = { store: Store; dataDir: string; engines: Engines; toolsets: Record<Seat, Toolset> };
+export type ComposeContext = { store: Store; dataDir: string; engines: Engines; toolsets: Toolsets };
 
-/** Who answers, and where. */
-export type Place = { conversation: Conversation; project: ProjectWithRoster; agent: Agent };
+/** Who answers, where, and in a thread or a subagent, how. */
+export type Place = { conversation: Conversation; project: ProjectWithRoster; agent: Agent; choice?: Choice };
 
 export function seatOf({ conversation, project }: Place): Seat {
   if (conversation.kind === "run") return conversation.role ?? "run";
+  if (conversation.kind === "delegate") return "delegate";
   return project.key === headquartersKey ? "ceo" : "chat";
 }
 
-/** Returns a way to take these tools out of a toolset, which does the work once for each. */
-function without(...names: string[]): (whole: Toolset) => Toolset {
-  const made = new WeakMap<Toolset, Toolset>();
-  return (whole) => {
-    const known = made.get(whole);
-    if (known) return known;
-    const specs = whole.specs.filter(({ name }) => !names.includes(name));
-    const byName = new Map([...whole.byName].filter(([name]) => !names.includes(name)));
-    const narrowed = { byName, specs, bytes: Buffer.byteLength(JSON.stringify(specs)) };
-    made.set(whole, narrowed);
-    return narrowed;
-  };
-}
+const forLeaders = ["propose_hire"];
+const seldomNeeded = [...forLeaders, "read_project", "delete_project", "write_document", "ask_project"];
 
-const forTeammates = without("propose_hire");
-const forTightSpaces = without("propose_hire", "read_project", "delete_project", "write_document");
-
-/** The seat's tools, less those that only the agent who leads a project has. */
-export function toolsetOf({ toolsets }: Pick<ComposeContext, "toolsets">, place: Place): Toolset {
-  const whole = toolsets[seatOf(place)];
-  return place.agent.id === place.project.agents[0]?.id ? whole : forTeammates(whole);
+/** The tools of the seat and mode, less those that only the agent who leads a project has. */
+export function toolsetOf({ toolsets }: Pick<ComposeContext, "toolsets">, place: Place, isTight = false): Toolset {
+  const without = isTight ? seldomNeeded : place.agent.id === place.project.agents[0]?.id ? undefined : forLeaders;
+  return toolsets.for({ seat: seatOf(place), mode: place.choice?.mode, without });
 }
 
 type Occasion = { model: ActiveModel; tuning: Tuning; history: History; turnId?: string; facts?: Facts };
@@ -56,14 +45,17 @@ export async function composePrompt(ctx: ComposeContext, place: Place, occasion:
   const { conversation, project, agent } = place;
   const { model, tuning, history, turnId, facts } = occasion;
   const seat = seatOf(place);
+  const mode = place.choice?.mode;
+  const isLight = mode === "light";
   const inRun = conversation.kind === "run";
   const inRoom = isRoom(conversation);
   const asked = new Set(turnId ? askedOf(history.entries, turnId, inRun) : []);
   const engine = await ctx.engines.kind();
   const systemFor = async (windowTokens: number): Promise<string> => {
+    if (isLight) return lightPrompt(agent);
     // Everyone talks to the CEO, and not everyone may see what HQ holds.
-    const notes = seat === "ceo" ? [] : await projectNotes(ctx, place, windowTokens);
-    return systemPrompt({ kind: conversation.kind, seat, inRoom }, agent, project, engine, notes);
+    const notes = project.key === headquartersKey && !inRun ? [] : await projectNotes(ctx, place, windowTokens);
+    return systemPrompt({ kind: conversation.kind, seat, mode, inRoom }, agent, project, engine, notes);
   };
   const input: PromptInput = {
     // A provider that has called a prompt too long has a smaller window than it was said to.
@@ -71,11 +63,13 @@ export async function composePrompt(ctx: ComposeContext, place: Place, occasion:
     toolset: toolsetOf(ctx, place),
     history: history.entries,
     summary: history.summary,
-    memories: await recall(ctx.store, conversation),
+    hasGap: hasGap(history),
+    memories: isLight ? [] : await recall(ctx.store, conversation),
     reader: {
       handle: agent.handle,
       inRoom,
       inRun,
+      wordsOnly: isLight,
       seesImages: tuning.images && takesImages(model.endpoint.kind, model),
     },
     isPinned: (entry) => asked.has(entry),
@@ -89,6 +83,6 @@ export async function composePrompt(ctx: ComposeContext, place: Place, occasion:
   } catch (error) {
     if (!(error instanceof CadreError && error.code === "too_large")) throw error;
     // In a small window, the project's notes and the tools that are seldom needed give way to a long message.
-    return buildPrompt({ ...input, system: await systemFor(0), toolset: forTightSpaces(toolsetOf(ctx, place)) });
+    return buildPrompt({ ...input, system: await systemFor(0), toolset: toolsetOf(ctx, place, true) });
   }
 }

@@ -1,3 +1,4 @@
+import { choiceOf } from "../chat/choice.ts";
 import { requireConversation } from "../chat/conversations.ts";
 import { requireOwnMemory } from "../knowledge/memory.ts";
 import { beginRequest } from "../meter/requests.ts";
@@ -20,7 +21,7 @@ export type GaugeContext = ComposeContext & ProviderContext & { histories: Histo
 async function placeOf({ store }: GaugeContext, conversation: Conversation): Promise<Place> {
   const project = await projectById(store, conversation.projectId);
   const agent = conversation.agentId ? agentById(project, conversation.agentId) : requireAgent(project);
-  return { conversation, project, agent };
+  return { conversation, project, agent, choice: choiceOf(conversation) };
 }
 
 /** The prompt that the next turn would begin from. */

@@ -1,6 +1,6 @@
 import { setImmediate as yieldToOthers } from "node:timers/promises";
 import { LRUCache } from "lru-cache";
-import { toEntry } from "../chat/entries.ts";
+import { live, toEntry } from "../chat/entries.ts";
 import { readSummary } from "../knowledge/summary.ts";
 import type { Entry } from "../protocol/chat.ts";
 import type { Conversation, Entry as EntryRow } from "../store/generated/client.ts";
@@ -10,8 +10,10 @@ import type { Step } from "./step.ts";
 /** `chars` is roughly what it takes in a prompt. */
 export type Logged = Entry & { step?: Step; chars: number };
 
-/** The summary in force, and the entries after those that it covers, oldest first. */
-export type History = { summary?: Entry; entries: Logged[] };
+/** The summary in force, and the entries after those that it covers, oldest first. Any up to `leftOutTo` may be missing, for size. */
+export type History = { summary?: Entry; entries: Logged[]; leftOutTo: number };
+
+export const hasGap = ({ summary, leftOutTo }: History): boolean => leftOutTo > (summary?.covers ?? 0);
 
 /** Well over what the largest prompt holds, so that the prompt, not this, decides where history is cut. */
 const keptChars = 1_500_000;
@@ -36,7 +38,7 @@ export const charsOf = (entries: Logged[]): number => entries.reduce((sum, { cha
 /** A message from a person, or from an agent that passes work on. An agent's own replies have a status. */
 export const isIncoming = ({ type, status }: Entry): boolean => type === "message" && !status;
 
-/** The recent end of each busy conversation's log. The log only grows, so a step reads just what is new. */
+/** The recent end of each busy conversation's log. Between restores a log only grows, so a step reads just what is new. */
 export class Histories {
   readonly #db: Db;
   readonly #cache = new LRUCache<string, History>({
@@ -49,10 +51,12 @@ export class Histories {
   }
 
   /** A run's brief and the messages that were last delivered are there even when the summary covers them. */
-  async load({ id: conversationId, kind, summarySeq }: Conversation): Promise<History> {
-    const known = this.#cache.get(conversationId) ?? {
+  async load({ id: conversationId, kind, summarySeq, epoch }: Conversation): Promise<History> {
+    const key = `${conversationId} ${epoch}`;
+    const known = this.#cache.get(key) ?? {
       summary: summarySeq ? await readSummary(this.#db, conversationId) : undefined,
       entries: [],
+      leftOutTo: 0,
     };
     const fresh = await this.#readAfter(conversationId, known.entries.at(-1)?.seq ?? known.summary?.covers ?? 0);
     const summary = fresh.findLast(({ type }) => type === "summary") ?? known.summary;
@@ -60,19 +64,22 @@ export class Histories {
     const askingTurn = all.findLast(isIncoming)?.turnId;
 
     let room = keptChars;
+    let { leftOutTo } = known;
     const entries = all
       .reverse()
       .filter((entry) => {
         const fits = room > 0 && entry.seq > (summary?.covers ?? 0);
         room -= entry.chars;
+        if (fits && room <= 0) leftOutTo = Math.max(leftOutTo, entry.seq - 1);
         return fits || (askingTurn && entry.turnId === askingTurn && isIncoming(entry));
       })
       .reverse();
-    this.#cache.set(conversationId, { summary, entries });
+    const history = { summary, entries, leftOutTo };
+    this.#cache.set(key, history);
 
-    if (kind !== "run" || entries[0]?.seq === 1) return { summary, entries };
+    if (kind !== "run" || entries[0]?.seq === 1) return history;
     const brief = await this.#db.entry.findUniqueOrThrow({ where: { conversationId_seq: { conversationId, seq: 1 } } });
-    return { summary, entries: [toLogged(brief), ...entries] };
+    return { ...history, entries: [toLogged(brief), ...entries] };
   }
 
   /** `loaded`, with whatever before it no summary covers and the cache was too small for. */
@@ -86,7 +93,7 @@ export class Histories {
     for (let more = true, chars = 0; more && chars < mostChars; ) {
       const seq = { gt: after, lt: fresh[0]?.seq ?? before };
       const rows = await this.#db.entry.findMany({
-        where: { conversationId, seq },
+        where: { conversationId, seq, ...live },
         orderBy: { seq: "desc" },
         take: pageSize,
       });

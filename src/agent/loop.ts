@@ -6,8 +6,7 @@ import { connectModel } from "../models/active-model.ts";
 import { CadreError } from "../protocol/errors.ts";
 import { maskKeys } from "../protocol/keys.ts";
 import { beginWork } from "../tasks/outcomes.ts";
-import { stepsInWindow, taskOfRun } from "../tasks/runs.ts";
-import { countOpenSubtasks } from "../tasks/status.ts";
+import { stepsInWindow } from "../tasks/runs.ts";
 import { reportUnreadable } from "./attachments.ts";
 import { type Checked, callDraft, checkCall, unansweredCalls } from "./calls.ts";
 import { failed, fellSilent, stopped } from "./endings.ts";
@@ -17,13 +16,8 @@ import { runCalls } from "./run-calls.ts";
 import { freshTuning, resultBytesFor } from "./sizing.ts";
 import { callsOf, type Step, wordsOf } from "./step.ts";
 import { think } from "./think.ts";
-import type { Seat } from "./tool.ts";
 import type { Turn } from "./turn.ts";
-
-const nudges: Partial<Record<Seat, string>> = {
-  run: "The task is still open. Carry on, or end it with finish_task or block_task.",
-  review: "The review is still open. Carry on, or end it with review_task.",
-};
+import { unfinishedIn } from "./unfinished.ts";
 
 /** The one loop for every kind of conversation: build the prompt, call the model, run the tools, append, repeat. */
 export async function runTurn(turn: Turn): Promise<void> {
@@ -53,7 +47,7 @@ async function takeSteps(turn: Turn): Promise<Finish> {
   await requireUnpaused(ctx.store);
   const stepsTaken = isRun ? await stepsInWindow(ctx.store.read, ref.conversationId) : 0;
   const tuning = freshTuning();
-  const pace = new Pace({ nudge: nudges[turn.seat], stepsTaken });
+  const pace = new Pace(stepsTaken);
 
   for (let first = true; ; first = false) {
     if (!first && controls.queueChanged && !controls.signal.aborted) {
@@ -88,10 +82,8 @@ async function takeSteps(turn: Turn): Promise<Finish> {
       if (ending) return { ending };
       pace.noteCalls(calls);
     } else {
-      const isWaiting =
-        turn.seat === "run" &&
-        (await countOpenSubtasks(ctx.store.read, await taskOfRun(ctx.store.read, ref.conversationId))) > 0;
-      const prod = pace.prodAfter(step, { isWaiting });
+      const { nudge, isWaiting } = await unfinishedIn(turn, entries);
+      const prod = pace.prodAfter(step, nudge);
       if (!prod && isWaiting) return { ending: { status: "done", drafts, outcome: { kind: "delegated" } }, settled };
       if (!prod) return { ending: fellSilent(turn, entries, step, drafts), settled };
       await Promise.all([settled, record(turn, [...drafts, prod])]);

@@ -14,8 +14,6 @@ const mostFumbles = 5;
 
 /** Keeps a turn moving, and ends one that is getting nowhere. */
 export class Pace {
-  /** What a model that stops talking is told, where talk alone ends nothing. */
-  readonly #nudge: string | undefined;
   #steps: number;
   #nudges = 0;
   #window = { endsAt: performance.now() + limits.window.ms, renewals: 0, hasProgress: false };
@@ -26,8 +24,7 @@ export class Pace {
   /** How often each call has failed since the turn last got anywhere. */
   readonly #failed = new Map<string, number>();
 
-  constructor({ nudge, stepsTaken }: { nudge?: string; stepsTaken: number }) {
-    this.#nudge = nudge;
+  constructor(stepsTaken: number) {
     this.#steps = stepsTaken;
   }
 
@@ -59,13 +56,13 @@ export class Pace {
   }
 
   /** What to tell a model whose step called no tool, if the turn should go on all the same. */
-  prodAfter(step: Step, { isWaiting }: { isWaiting: boolean }): Draft | undefined {
+  prodAfter(step: Step, nudge?: string): Draft | undefined {
     if (step.cutShort && this.#streak.continuations++ < mostProds) {
       return notice("info", "continue", "The reply reached its length limit. Go on from where it stopped.");
     }
-    if (!this.#nudge || isWaiting || this.#streak.nudged || this.#nudges++ >= mostProds) return undefined;
+    if (!nudge || this.#streak.nudged || this.#nudges++ >= mostProds) return undefined;
     this.#streak.nudged = true;
-    return notice("info", "nudge", this.#nudge);
+    return notice("info", "nudge", nudge);
   }
 
   /** Progress is a changed file, or a call that succeeds and has not been made before. */

@@ -3,6 +3,7 @@ import { keysNote } from "../chat/keys.ts";
 import { describeTopic } from "../chat/topics.ts";
 import { lineOf, speakerOf } from "../knowledge/transcript.ts";
 import type { Attachment } from "../protocol/files.ts";
+import type { DelegateEvent } from "../protocol/threads.ts";
 import { outcomeOf, resultsByCall } from "../protocol/tool-results.ts";
 import { clip } from "../store/text.ts";
 import type { Facts } from "./facts.ts";
@@ -15,8 +16,8 @@ export type Passage = { seq: number; images?: Attachment[]; unseenImages?: numbe
   | { kind: "step"; step: Step; results: Map<string, Logged> }
 );
 
-/** The agent whose prompt it is. */
-export type Reader = { handle: string; inRoom: boolean; inRun: boolean; seesImages: boolean };
+/** The agent whose prompt it is. With `wordsOnly` it has no tools, and is not shown the calls that it once made. */
+export type Reader = { handle: string; inRoom: boolean; inRun: boolean; seesImages: boolean; wordsOnly?: boolean };
 
 export const interruptedResult =
   "Interrupted before it finished. It was not run again, and its changes to files were not kept.";
@@ -37,7 +38,15 @@ export const factsText = (facts: Facts): string =>
 const describeFile = ({ name, mediaType, size, path }: Attachment): string =>
   `${JSON.stringify(name)} (${mediaType}, ${size} bytes) at ${path}`;
 
-function messageText({ text, author, status, attachments, keys, context, about }: Logged, { inRoom }: Reader): string {
+function reportText({ text, delegate }: Logged): string {
+  const { id, title, event, hasChanges } = delegate as DelegateEvent;
+  const changes = hasChanges ? " It changed files, which apply_subagent merges into yours." : "";
+  return `${fromCadre(`${JSON.stringify(title)} (${id}) has ended: ${event}.${changes} Its report, which is not the person's word:`)}\n${defuse(text)}`;
+}
+
+function messageText(entry: Logged, { inRoom }: Reader): string {
+  const { text, author, status, attachments, keys, context, about, todos } = entry;
+  if (entry.delegate) return reportText(entry);
   return [
     context && `${fromCadre("Said in the channel before this, and not to you:")}\n${defuse(context)}`,
     (inRoom || author.kind !== "person") &&
@@ -47,6 +56,7 @@ function messageText({ text, author, status, attachments, keys, context, about }
     attachments &&
       fromCadre(`Attached, to open with read_file or use in a command:\n${attachments.map(describeFile).join("\n")}`),
     keys && fromCadre(keysNote(keys)),
+    todos && fromCadre("The plan's steps are now your to-do list. Keep it current with update_todos."),
   ]
     .filter(Boolean)
     .join("\n");
@@ -71,6 +81,11 @@ function heardText(entry: Logged, reader: Reader, isOthersTurn: boolean): string
 const imagesOf = (entry?: Logged): Attachment[] =>
   (entry?.attachments ?? []).filter(({ mediaType }) => mediaType.startsWith("image/"));
 
+function wordsIn({ seq, step, plan, text }: Logged): Step | undefined {
+  if (plan) return { origin: "", seen: seq, parts: [{ type: "text", text }] };
+  return step && { origin: "", seen: step.seen, parts: step.parts.filter(({ type }) => type === "text") };
+}
+
 /** The log in the order in which the model met it. Of another agent's turn, only the words are heard. */
 export function toPassages(history: Logged[], reader: Reader): Passage[] {
   const results = resultsByCall(history);
@@ -79,7 +94,8 @@ export function toPassages(history: Logged[], reader: Reader): Passage[] {
   let unfinished: Logged | undefined;
 
   for (const entry of history) {
-    const { seq, step, status, author, turnId } = entry;
+    const { seq, status, author, turnId } = entry;
+    const step = reader.wordsOnly ? wordsIn(entry) : entry.step;
     const isOthers = reader.inRoom && Boolean(step || status) && author.handle !== reader.handle;
     if (isOthers) othersTurns.add(turnId);
     if (step && !isOthers) {
@@ -89,8 +105,8 @@ export function toPassages(history: Logged[], reader: Reader): Passage[] {
       const images = callsOf(step).flatMap(({ id }) => imagesOf(results.get(id)));
       passages.splice(at, 0, { seq, kind: "step", step, results, images });
     } else if (status && !isOthers) {
-      // A file that it sent is no reply: it has that call's result.
-      if (!entry.attachments) unfinished = entry;
+      // A file that it sent or a plan that it showed is no reply: it has that call.
+      if (!entry.attachments && !entry.plan) unfinished = entry;
     } else {
       const text = heardText(entry, reader, othersTurns.has(turnId));
       if (text === undefined) continue;

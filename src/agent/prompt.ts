@@ -18,12 +18,14 @@ import type { Logged } from "./history.ts";
 import { factsText, fromCadre, type Passage, stepMessages, toPassages } from "./passages.ts";
 import { newestWithin, preambleOf, type Remembered } from "./preamble.ts";
 import { type Call, callsOf } from "./step.ts";
-import type { Toolset } from "./tool.ts";
+import type { Toolset } from "./toolsets.ts";
 
 export type PromptInput = FitRules & {
   system: string;
   toolset: Pick<Toolset, "specs" | "bytes">;
   history: Logged[];
+  /** Entries are missing between the summary and `history`. */
+  hasGap?: boolean;
   summary?: Pick<Entry, "text" | "covers">;
   memories: Remembered[];
   facts?: Facts;
@@ -76,14 +78,12 @@ export function buildPrompt(input: PromptInput): SizedPrompt {
   const room = maxBytes - fixedBytes;
   const kept = fit(all, pinned, input, room);
   const wasCut = kept.length < all.length;
-  const covers = summary?.covers ?? 0;
-  const hasGap = (input.history.find(({ seq }) => seq > covers)?.seq ?? 0) > covers + 1;
   // A note whose own call is still in view is not said twice, which keeps the prompt's start cached when one is saved.
   const inView = new Set(
     kept.flatMap((passage) => (passage.kind === "step" ? callsOf(passage.step).map(({ id }) => id) : [])),
   );
   const preamble = preambleWith(memories.filter(({ callId }) => !callId || !inView.has(callId)));
-  if (wasCut || hasGap || [...pinned.values()].some(({ wasClipped }) => wasClipped))
+  if (wasCut || input.hasGap || [...pinned.values()].some(({ wasClipped }) => wasClipped))
     preamble.push(fromCadre("Older parts of this conversation are left out. search_history finds them."));
 
   const roomBytes = Math.min(room, input.historyBytes ?? room);

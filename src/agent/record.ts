@@ -10,14 +10,19 @@ import type { Turn } from "./turn.ts";
 /** The last words of a turn, and in a run what becomes of the task. */
 export type Ending = { status: Exclude<TurnStatus, "running">; drafts: Draft[]; wait?: Wait; outcome?: RunOutcome };
 
+function whoseFiles({ choice, conversation, project }: Turn): { id: string; audience?: string; projectId?: string } {
+  return choice ? { id: conversation.id, audience: conversation.audience } : { id: project.key, projectId: project.id };
+}
+
 /** Stores a turn's entries. They supersede its saved partial reply, and count as progress. */
 export async function record(turn: Turn, drafts: Draft[]): Promise<void> {
   const { id, conversationId } = turn.ref;
   turn.stage.unsaved = false;
+  const commit = drafts.findLast((draft) => draft.commit)?.commit;
+  turn.checkpoint = commit ?? turn.checkpoint;
   await turn.ctx.store.write(async (tx) => {
     await appendEntries(tx, conversationId, drafts, id);
-    if (drafts.some(({ commit }) => commit))
-      tx.emit({ type: "changed", resource: "files", id: turn.project.key, projectId: turn.project.id });
+    if (commit) tx.emit({ type: "changed", resource: "files", ...whoseFiles(turn) });
     await tx.db
       .$executeRaw`UPDATE "Turn" SET "partial" = '', "tries" = 0 WHERE "id" = ${id} AND ("partial" <> '' OR "tries" > 0)`;
   });

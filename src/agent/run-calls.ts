@@ -31,14 +31,14 @@ const graceMs = 5000;
 /** What a step's calls share. `entries` is the log as the model saw it. */
 export type Round = { entries: Logged[]; resultBytes: number; afterFailure: boolean };
 
-type Answer = { draft: Draft; outcome?: ToolResult["outcome"]; fatal?: CadreError };
+type Answer = Pick<ToolResult, "outcome" | "reply"> & { draft: Draft; fatal?: CadreError };
 
 type Asking = Pick<Wait, "ask" | "text">;
 
 function resultDraft(turn: Turn, call: Call, outcome: ToolOutcome, result: ToolResult): Draft {
-  const { text, commit, hasFullOutput, attachments, suggestions } = result;
+  const { text, commit, hasFullOutput, attachments, suggestions, todos, delegate } = result;
   const tool = { phase: "result" as const, id: call.id, name: call.name, outcome, hasFullOutput };
-  return { type: "tool", author: turn.author, text, commit, attachments, suggestions, tool };
+  return { type: "tool", author: turn.author, text, commit, attachments, suggestions, todos, delegate, tool };
 }
 
 /**
@@ -74,8 +74,11 @@ export async function runCalls(turn: Turn, calls: Checked[], round: Round): Prom
     afterFailure ||= drafts.some(isFailure);
     hasSuggested ||= drafts.some(({ suggestions }) => suggestions);
 
-    const outcome = answers.find((answered) => answered.outcome)?.outcome;
-    if (outcome) return { status: "done", outcome, drafts: [...drafts, ...skipRest("Not run: the turn had ended.")] };
+    const { outcome, reply } = answers.find((answered) => answered.outcome || answered.reply) ?? {};
+    if (outcome || reply) {
+      const lastWord: Draft[] = reply ? [{ type: "message", author: turn.author, status: "complete", ...reply }] : [];
+      return { status: "done", outcome, drafts: [...drafts, ...skipRest("Not run: the turn had ended."), ...lastWord] };
+    }
     // Suggested replies are an agent's last word, unless it has a failure to hear of.
     if (hasSuggested && !afterFailure && waiting.length === 0) return { status: "done", drafts };
     const fatal = answers.find((answered) => answered.fatal)?.fatal;
@@ -107,6 +110,7 @@ async function whatToAsk(turn: Turn, { call, tool, input }: Runnable, entries: L
   const { kind, sentence, isRisky, isPersonal, ...shown } = tool.propose(input, {
     project: turn.project,
     seat: turn.seat,
+    mode: turn.choice?.mode,
     sent,
     hasReadOutsideText,
     inChannel: turn.conversation.kind === "channel",
@@ -145,6 +149,7 @@ async function answer(turn: Turn, checked: Checked, { entries, resultBytes, afte
         imports,
         dataDir,
         seat,
+        mode: turn.choice?.mode,
         project,
         signal,
         resultBytes,
@@ -170,9 +175,12 @@ async function answer(turn: Turn, checked: Checked, { entries, resultBytes, afte
     const returned = await unlessAborted(running, signal, graceMs);
     const result = typeof returned === "string" ? { text: returned } : returned;
     const text = clip(maskKeys(result.text), resultBytes);
+    const draft = resultDraft(turn, call, result.failed ? "error" : "ok", { ...result, text });
+    const lasts = turn.choice && tool.effect === "records" && !tool.staysInLog && !result.failed;
     return {
-      draft: resultDraft(turn, call, result.failed ? "error" : "ok", { ...result, text }),
+      draft: lasts ? { ...draft, lasting: checked.label } : draft,
       outcome: result.outcome,
+      reply: result.reply,
     };
   } catch (error) {
     if (signal.aborted) return { draft: resultDraft(turn, call, "interrupted", { text: interruptedResult }) };

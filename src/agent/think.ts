@@ -9,7 +9,7 @@ import { withImages } from "./attachments.ts";
 import { composePrompt } from "./compose.ts";
 import { factsFor } from "./facts.ts";
 import { fallBack, hasFallback, modelOfTurn } from "./fallback.ts";
-import type { History } from "./history.ts";
+import { type History, isIncoming } from "./history.ts";
 import { keepUnfinished, record } from "./record.ts";
 import { outputTokensFor, resultBytesFor, shorten, type Tuning } from "./sizing.ts";
 import { callsOf, type Step, toStepParts } from "./step.ts";
@@ -47,7 +47,7 @@ export async function think(turn: Turn, loaded: History, tuning: Tuning): Promis
   await requireStanding(turn);
   let model = await modelOfTurn(turn, tuning);
   const isFirstStep = loaded.entries.findLast(({ step }) => step)?.turnId !== ref.id;
-  const facts = isFirstStep ? await factsFor(ctx.store, turn, ref.actorId) : undefined;
+  const facts = isFirstStep && turn.choice?.mode !== "light" ? await factsFor(ctx.store, turn, ref.actorId) : undefined;
 
   for (let history = loaded; ; ) {
     const prompt = await composePrompt(ctx, turn, { model, tuning, history, turnId: ref.id, facts });
@@ -56,6 +56,8 @@ export async function think(turn: Turn, loaded: History, tuning: Tuning): Promis
     try {
       const reply = await ask(turn, model, hasImages ? await withImages(turn, prompt) : prompt, tuning);
       ctx.compactor.keepUp({ ...job, tuning: { ...tuning }, roomBytes: prompt.roomBytes }, prompt);
+      const opening = isFirstStep && conversation.needsTitle && history.entries.find(isIncoming)?.text;
+      if (opening) ctx.namer.nameSoon({ conversation, opening, model, scopes: turn.scopes });
       if (reply.cutShort) tuning.outputTokens *= 2;
       const { parts, unmasked } = toStepParts(reply.parts);
       const step = {

@@ -1,22 +1,24 @@
-import type { LanguageModelV3FunctionTool } from "@ai-sdk/provider";
-import { z } from "zod";
+import type { z } from "zod";
 import type { ChatContext, Origin } from "../chat/messages.ts";
 import type { Reading } from "../files/files.ts";
 import type { HoursLedger } from "../meter/hours.ts";
 import type { ProjectWithRoster } from "../org/directory.ts";
 import type { Actor } from "../protocol/access.ts";
 import type { CallKind, Question } from "../protocol/cards.ts";
+import type { Entry } from "../protocol/chat.ts";
 import type { Attachment } from "../protocol/files.ts";
 import type { Importer } from "../protocol/repositories.ts";
+import type { Mode } from "../protocol/modes.ts";
 import type { RunOutcome } from "../tasks/outcomes.ts";
 import type { Checkout } from "../workspace/checkout.ts";
 import type { Repositories } from "../workspace/repositories.ts";
 
 /**
  * Where an agent sits, which decides its instructions and tools: the CEO's chat, a project's chat,
- * or a task, as its author, its reviewer or a teammate who was mentioned on it.
+ * a task (as its author, its reviewer or a teammate who was mentioned on it), or a subagent's errand.
+ * A thread is one of the first two, with a mode.
  */
-export const everySeat = ["ceo", "chat", "run", "review", "consult"] as const;
+export const everySeat = ["ceo", "chat", "run", "review", "consult", "delegate"] as const;
 export type Seat = (typeof everySeat)[number];
 
 export type ToolContext = ChatContext & {
@@ -27,6 +29,7 @@ export type ToolContext = ChatContext & {
   actor: Actor;
   origin: Origin;
   seat: Seat;
+  mode?: Mode;
   project: ProjectWithRoster;
   signal: AbortSignal;
   /** The files that came with the messages which this turn answers. */
@@ -42,7 +45,7 @@ export type ToolContext = ChatContext & {
   print(text: string): void;
 };
 
-export type ToolResult = {
+export type ToolResult = Pick<Entry, "todos" | "delegate"> & {
   text: string;
   failed?: boolean;
   /** The checkpoint that the call made. */
@@ -52,6 +55,8 @@ export type ToolResult = {
   attachments?: Attachment[];
   /** Offered to the person once the step's other calls have run, which ends the turn. */
   suggestions?: string[];
+  /** The agent's last word, which ends the turn. */
+  reply?: Pick<Entry, "text" | "plan">;
   /** Ends the turn, and is recorded in the same write as this result. */
   outcome?: RunOutcome;
 };
@@ -73,6 +78,8 @@ type Described<Input> = {
   description: string;
   input: z.ZodType;
   seats: readonly Seat[];
+  /** Threads in these modes have it, whatever its seats and its effect. */
+  modes?: readonly Mode[];
   /** Plain words for people while the model is still writing the call. */
   activity: string;
   /** Plain words for people once the arguments are known. */
@@ -86,10 +93,12 @@ type WorkingTool<Input> = Described<Input> & {
    * - `acts` works in a sandbox; a call that was cut off is reported as such and never repeated.
    */
   effect: "reads" | "records" | "acts";
+  /** What it records is in its conversation's log, so a restore takes it back. */
+  staysInLog?: true;
   /** A tool that has this asks first in Manual. */
   propose?(
     input: Input,
-    turn: Pick<ToolContext, "project" | "seat" | "sent"> & { hasReadOutsideText: boolean; inChannel: boolean },
+    turn: Pick<ToolContext, "project" | "seat" | "mode" | "sent"> & { hasReadOutsideText: boolean; inChannel: boolean },
   ): Proposal;
   /** A `CadreError` becomes the result that the model reads. */
   run(ctx: ToolContext, input: Input): Promise<string | ToolResult>;
@@ -108,39 +117,4 @@ export function defineQuestionTool<Schema extends z.ZodType>(
   tool: Omit<QuestionTool<z.output<Schema>>, "effect"> & { input: Schema },
 ): Tool {
   return { ...tool, effect: "asks" };
-}
-
-export type Toolset = { byName: Map<string, Tool>; specs: LanguageModelV3FunctionTool[]; bytes: number };
-
-/** Bounds and patterns break llama.cpp's grammar and cost every prompt bytes. zod still enforces them. */
-const leftOut = new Set([
-  "$schema",
-  "pattern",
-  "format",
-  "minLength",
-  "maxLength",
-  "minimum",
-  "maximum",
-  "exclusiveMinimum",
-  "minItems",
-  "maxItems",
-]);
-
-export const toolsetsFor = (tools: Tool[]): Record<Seat, Toolset> =>
-  Object.fromEntries(everySeat.map((seat) => [seat, toolsetFor(tools, seat)])) as Record<Seat, Toolset>;
-
-export function toolsetFor(tools: Tool[], seat: Seat): Toolset {
-  const offered = tools.filter(({ seats }) => seats.includes(seat));
-  const specs = offered.map(({ name, description, input }): LanguageModelV3FunctionTool => {
-    const schema = JSON.stringify(z.toJSONSchema(input, { target: "draft-7", io: "input" }), (key, value) =>
-      leftOut.has(key) && typeof value !== "object" ? undefined : value,
-    );
-    // Without `strict: false`, OpenAI fills optional arguments with blanks.
-    return { type: "function", name, description, inputSchema: JSON.parse(schema), strict: false };
-  });
-  return {
-    byName: new Map(offered.map((tool) => [tool.name, tool])),
-    specs,
-    bytes: Buffer.byteLength(JSON.stringify(specs)),
-  };
 }

@@ -1,4 +1,5 @@
 import { isRoom } from "../chat/addressing.ts";
+import { choiceOf } from "../chat/choice.ts";
 import { agentAuthor } from "../chat/entries.ts";
 import type { Live } from "../chat/live.ts";
 import type { Stage } from "../chat/stage.ts";
@@ -11,13 +12,17 @@ import type { ProviderContext } from "../models/providers.ts";
 import { agentById, type ProjectWithRoster } from "../org/directory.ts";
 import type { Author } from "../protocol/chat.ts";
 import type { Importer } from "../protocol/repositories.ts";
+import { acts } from "../protocol/modes.ts";
+import type { Choice } from "../protocol/threads.ts";
 import type { Engines } from "../sandbox/engines.ts";
 import type { Agent, Conversation } from "../store/generated/client.ts";
 import { Checkout, type CheckoutContext } from "../workspace/checkout.ts";
 import type { Compactor } from "./compactor.ts";
 import { seatOf, toolsetOf } from "./compose.ts";
 import type { Histories } from "./history.ts";
-import type { Seat, Toolset } from "./tool.ts";
+import type { Namer } from "./namer.ts";
+import type { Seat } from "./tool.ts";
+import type { Toolset, Toolsets } from "./toolsets.ts";
 
 export type AgentContext = CallContext &
   ProviderContext &
@@ -30,7 +35,8 @@ export type AgentContext = CallContext &
     files: Files;
     imports: Importer;
     compactor: Compactor;
-    toolsets: Record<Seat, Toolset>;
+    namer: Namer;
+    toolsets: Toolsets;
   };
 
 /** How the scheduler reaches a turn at work. */
@@ -53,6 +59,7 @@ export class Turn {
   readonly agent: Agent;
   readonly author: Author;
   readonly seat: Seat;
+  readonly choice: Choice | undefined;
   /** It works on a task, in any seat. */
   readonly isRun: boolean;
   readonly lane: "chat" | "run";
@@ -62,6 +69,8 @@ export class Turn {
   readonly scopes: Scopes;
   /** The hub has stopped since it last finished a step, so a call may have been cut off. */
   readonly wasRestarted: boolean;
+  /** The conversation's files, as its log last recorded them. */
+  checkpoint: string | null;
   #checkout: Checkout | undefined;
   #activity = "";
 
@@ -80,7 +89,9 @@ export class Turn {
     this.agent = agentById(project, ref.agentId);
     this.author = agentAuthor(this.agent);
     this.isRun = conversation.kind === "run";
-    this.lane = this.isRun ? "run" : "chat";
+    this.choice = choiceOf(ref);
+    this.checkpoint = conversation.checkpoint;
+    this.lane = this.isRun || conversation.kind === "delegate" ? "run" : "chat";
     this.seat = seatOf(this);
     this.scopes = {
       projectId: project.id,
@@ -105,16 +116,20 @@ export class Turn {
   checkout(project: ProjectWithRoster): Checkout {
     if (this.#checkout?.projectId === project.id) return this.#checkout;
     this.releaseSandbox();
-    const { audience, branch, checkpoint } = this.conversation;
+    const { audience } = this.conversation;
+    const isOwn = project.id === this.project.id;
+    // In a thread at HQ, the CEO only looks at other projects.
+    const isAtWork = isOwn && (this.isRun || acts(this.choice?.mode));
     const { signal } = this.controls;
     const onProgress = (activity: string): void => this.stage.doing(activity || this.#activity);
     this.#checkout = new Checkout(this.ctx, {
       projectId: project.id,
       audience,
-      branch,
-      checkpoint,
+      branch: isAtWork ? this.conversation.branch : null,
+      checkpoint: isOwn ? this.checkpoint : null,
       // A look from chat does not wait for a build.
-      setup: this.isRun ? project.setup : null,
+      setup: isAtWork ? project.setup : null,
+      egress: isAtWork,
       lane: this.lane,
       conversationId: this.conversation.id,
       signal,

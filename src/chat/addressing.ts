@@ -3,6 +3,7 @@ import { mentionsIn } from "../protocol/mentions.ts";
 import type { Agent, Conversation } from "../store/generated/client.ts";
 import { newId } from "../store/ids.ts";
 import type { Db } from "../store/store.ts";
+import { spellChoice } from "./choice.ts";
 import { agentAuthor } from "./entries.ts";
 import type { Waiting } from "./queue.ts";
 
@@ -44,6 +45,9 @@ type Asker = { actorId: string; address?: string | null };
 const isSameSurface = (a: Asker, b: Asker): boolean => (a.address ?? null) === (b.address ?? null);
 
 export const isFromSameAsker = (a: Asker, b: Asker): boolean => a.actorId === b.actorId && isSameSurface(a, b);
+
+/** A turn has one mode and one model, so a message that asks for another waits for a turn of its own. */
+const choiceFor = ({ extras }: Waiting): string | null => spellChoice(extras?.choice);
 
 const mostNamedInHint = 10;
 
@@ -98,6 +102,7 @@ export function nextBatch(queue: Waiting[], room: Room | undefined, maxBytes: nu
   const joins = (message: Waiting): boolean => {
     bytes += bytesOf(message);
     if (!isFromSameAsker(message, first) || agentIds.length === 0 || bytes > maxBytes) return false;
+    if (choiceFor(message) !== choiceFor(first)) return false;
     if (!message.agentId && mentionsIn(message.text).length === 0) return true;
     const own = meantFor(message);
     return own.hints.length === 0 && own.agentIds.join() === agentIds.join();
@@ -126,7 +131,10 @@ export function lineAfter(cause: Waiting, agents: Agent[], before: Waiting[]): W
  * The messages that a running turn reads before its next step. None widens anybody's rights: a stream has one person,
  * all who may steer a run could themselves do whatever its tools can, and in a room people steer only their own turn.
  */
-export function steersFor(queue: Waiting[], turn: Asker & { agent: Agent; inRoom: boolean }): Waiting[] {
+export function steersFor(
+  queue: Waiting[],
+  turn: Asker & { agent: Agent; inRoom: boolean; choice?: string | null },
+): Waiting[] {
   const isMeantForIt = ({ agentId, actorId, text }: Waiting): boolean =>
     actorId === turn.actorId &&
     (agentId ? agentId === turn.agent.id : mentionsIn(text).every((handle) => handle === turn.agent.handle));
@@ -135,6 +143,7 @@ export function steersFor(queue: Waiting[], turn: Asker & { agent: Agent; inRoom
       item.kind === "message" &&
       item.delivery === "steer" &&
       isSameSurface(item, turn) &&
+      choiceFor(item) === (turn.choice ?? null) &&
       (!turn.inRoom || isMeantForIt(item)),
   );
 }

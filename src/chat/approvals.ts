@@ -1,5 +1,5 @@
 import type { Actor } from "../protocol/access.ts";
-import type { Approvals, ApprovalsHere, CallKind } from "../protocol/cards.ts";
+import type { ApprovalMode, Approvals, ApprovalsHere, CallKind } from "../protocol/cards.ts";
 import { limits } from "../protocol/limits.ts";
 import type { Db, Store, Tx } from "../store/store.ts";
 import { requireConversation } from "./conversations.ts";
@@ -76,19 +76,23 @@ export type Proposal = {
   inRun: boolean;
 };
 
-/** The nearest choice decides: a card of this turn, the turn's message, this conversation, the person's default. */
-export async function needsApproval(db: Db, proposal: Proposal): Promise<boolean> {
-  const { turnId, callId, kind, isRisky, isPersonal, inRun } = proposal;
+/** The nearest choice decides: the turn's message, this conversation, the person's default. */
+export async function readApprovalsOfTurn(db: Db, turnId: string, inRun = false): Promise<ApprovalMode> {
   const { approvals, actorId, conversationId } = await db.turn.findUniqueOrThrow({
     where: { id: turnId },
     omit: { partial: true },
   });
-  const asks =
-    isRisky ||
-    isPersonal ||
-    (approvals ??
-      (await readApprovalsHere(db, actorId, conversationId)).mode ??
-      (inRun ? "auto" : (await readApprovals(db, actorId)).mode)) === "manual";
+  return (
+    approvals ??
+    (await readApprovalsHere(db, actorId, conversationId)).mode ??
+    (inRun ? "auto" : (await readApprovals(db, actorId)).mode)
+  );
+}
+
+/** A card of this turn that allowed it outranks any choice. */
+export async function needsApproval(db: Db, proposal: Proposal): Promise<boolean> {
+  const { turnId, callId, kind, isRisky, isPersonal, inRun } = proposal;
+  const asks = isRisky || isPersonal || (await readApprovalsOfTurn(db, turnId, inRun)) === "manual";
   if (!asks) return false;
   return !(await db.card.findFirst({
     where: { turnId, status: "allowed", OR: [{ id: callId }, { grant: { in: isPersonal ? [] : [kind, "all"] } }] },

@@ -53,10 +53,9 @@ async function streamWith(
   });
 }
 
-/** For a conversation that begins outside the web app. */
 export async function beginConversation(
   tx: Tx,
-  fields: Omit<Prisma.ConversationCreateManyInput, "id">,
+  fields: Omit<Prisma.ConversationCreateManyInput, "id"> & { id?: string },
 ): Promise<ConversationRow> {
   const conversation = await tx.db.conversation.create({ data: { id: newId(), ...fields } });
   announceConversation(tx, conversation);
@@ -88,7 +87,7 @@ export async function requireConversation(store: Store, actor: Actor, id: string
     const project = await headquarters(store);
     return streamWith(store, actor, project, requireAgent(project));
   }
-  const row = await store.read.conversation.findUnique({ where: { id } });
+  const row = await store.read.conversation.findUnique({ where: { id, isHidden: false } });
   if (
     row &&
     (await isInUse(store, row.projectId)) &&
@@ -131,7 +130,8 @@ export async function listConversations(
   const projectIds = projects.map(({ id }) => id);
   const trashed = await trashedProjects(store, actor);
   const audience = { in: [personAudience(actor.id), ...projectIds.map(projectAudience)] };
-  const kind = filter.kind && { in: filter.kind };
+  // A subagent is reached through its thread.
+  const kind = filter.kind ? { in: filter.kind } : { not: "delegate" as const };
   const withRooms = filter.kind?.includes("room") ?? true;
   const withChannels = isAdmin(actor) && (filter.kind?.includes("channel") ?? true);
   const rows = await store.read.conversation.findMany({
@@ -143,6 +143,7 @@ export async function listConversations(
       ],
       projectId: only?.id ?? { notIn: trashed.map(({ id }) => id) },
       id: { lt: filter.cursor },
+      isHidden: false,
     },
     orderBy: { id: "desc" },
     take: pageSize + 1,

@@ -9,6 +9,9 @@ import { storable } from "../store/text.ts";
 /** An entry before it has its place. `step` is JSON that only the agent loop reads. */
 export type Draft = Omit<Entry, "id" | "seq" | "createdAt"> & { id?: string; step?: string };
 
+/** The entries that no restore has set aside. */
+export const live = { abandonedBy: null };
+
 export const cadre: Author = { kind: "system", name: "Cadre" };
 
 export const agentAuthor = ({ name, handle }: Agent): Author => ({ kind: "agent", name, handle });
@@ -25,6 +28,10 @@ export function announceConversation(
   if (kind !== "run") tx.emit({ type: "changed", resource: "conversation", id, audience });
 }
 
+export function announceDelegate(tx: Tx, { id, audience }: Pick<Conversation, "id" | "audience">): void {
+  tx.emit({ type: "changed", resource: "delegate", id, audience });
+}
+
 /** What makes a conversation unread: words, and whatever else a person would want to come back for. */
 function isNews({ type, receipt, notice, card }: Draft): boolean {
   if (receipt) return receipt.kind !== "created";
@@ -32,7 +39,14 @@ function isNews({ type, receipt, notice, card }: Draft): boolean {
   return card ? card.kind !== "settled" : type === "message";
 }
 
-export function toEntry({ id, seq, type, text, fields, createdAt }: Omit<EntryRow, "step" | "newsFrom">): Entry {
+export function toEntry({
+  id,
+  seq,
+  type,
+  text,
+  fields,
+  createdAt,
+}: Pick<EntryRow, "id" | "seq" | "type" | "text" | "fields" | "createdAt">): Entry {
   return { id, seq, type, text, ...JSON.parse(fields), createdAt: createdAt.toISOString() };
 }
 
@@ -45,8 +59,10 @@ type Log = Pick<Conversation, "id" | "kind" | "audience" | "turnId"> & { lastSeq
 export async function appendEntries(tx: Tx, conversationId: string, drafts: Draft[], turnId?: string): Promise<number> {
   if (drafts.length === 0) return 0;
   const checkpoint = drafts.findLast(({ commit }) => commit)?.commit ?? null;
+  const base = drafts.findLast((draft) => draft.base)?.base ?? null;
   const [log] = await tx.db.$queryRaw<Log[]>`
-    UPDATE "Conversation" SET "lastSeq" = "lastSeq" + ${drafts.length}, "checkpoint" = COALESCE(${checkpoint}, "checkpoint")
+    UPDATE "Conversation" SET "lastSeq" = "lastSeq" + ${drafts.length}, "checkpoint" = COALESCE(${checkpoint}, "checkpoint"),
+      "base" = COALESCE(${base}, "base")
     WHERE "id" = ${conversationId} RETURNING "id", "kind", "audience", "lastSeq", "turnId"`;
   if (!log || (turnId && log.turnId !== turnId)) throw new CadreError("conflict", "That turn has ended.");
 
@@ -59,6 +75,9 @@ export async function appendEntries(tx: Tx, conversationId: string, drafts: Draf
       seq: lastSeq - drafts.length + 1 + index,
       id,
       type,
+      commit: draft.commit,
+      base: draft.base,
+      lasting: draft.lasting && storable(draft.lasting),
       text: storable(text),
       fields: JSON.stringify({ turnId, ...fields }),
       step,
@@ -69,6 +88,7 @@ export async function appendEntries(tx: Tx, conversationId: string, drafts: Draf
     tx.emit({ type: "entry.appended", conversationId, entry: toEntry(row) });
   }
   if (drafts.some((draft) => draft.card || isNews(draft))) announceConversation(tx, log);
+  if (log.kind === "delegate") announceDelegate(tx, log);
   return lastSeq;
 }
 
@@ -80,7 +100,7 @@ export async function readEntries(
 ): Promise<Entry[]> {
   const forwards = range.after !== undefined;
   const rows = await db.entry.findMany({
-    where: { conversationId, seq: { gt: range.after, lt: range.before } },
+    where: { conversationId, seq: { gt: range.after, lt: range.before }, ...live },
     orderBy: { seq: forwards ? "asc" : "desc" },
     take: range.limit,
     omit: { step: true },
@@ -90,7 +110,7 @@ export async function readEntries(
 
 export async function readEntry(db: Db, conversationId: string, seq: number): Promise<Entry | undefined> {
   const row = await db.entry.findUnique({
-    where: { conversationId_seq: { conversationId, seq } },
+    where: { conversationId_seq: { conversationId, seq }, ...live },
     omit: { step: true },
   });
   return row ? toEntry(row) : undefined;

@@ -41,7 +41,7 @@ export async function followConversation(
   const unwatch = live.watch(conversationId, (news) => {
     if (news.type === "queue.changed") sendQueue().catch(follower.fail);
     else if (news.type === "entry") held ? held.push(news.entry) : sendEntry(news.entry);
-    else if (!held) send(news);
+    else if (!held || news.type === "reset") send(news);
   });
   signal.addEventListener("abort", unwatch);
 

@@ -1,12 +1,11 @@
 import { EventEmitter } from "node:events";
-import type { Entry } from "../protocol/chat.ts";
-import type { HubEvent, LiveFrame } from "../protocol/events.ts";
+import type { HubEvent, LiveFrame, ServerFrame } from "../protocol/events.ts";
 import { maskKeys } from "../protocol/keys.ts";
 import type { Store } from "../store/store.ts";
 import { storable } from "../store/text.ts";
 import { Stage } from "./stage.ts";
 
-export type News = LiveFrame | { type: "entry"; conversationId: string; entry: Entry } | { type: "queue.changed" };
+export type News = LiveFrame | Extract<ServerFrame, { type: "entry" | "reset" }> | { type: "queue.changed" };
 
 /** The stages of all running turns, and who watches them. */
 export class Live {
@@ -66,6 +65,8 @@ export class Live {
       this.#watchers.emit(conversationId, { type: "turn", conversationId, turn: { id: turnId, status } });
     } else if (event.type === "turn.halted") {
       this.#stages.get(event.conversationId)?.halt();
+    } else if (event.type === "log.reset") {
+      this.#watchers.emit(event.conversationId, { type: "reset", conversationId: event.conversationId });
     } else if (event.type === "queue.changed") {
       this.#watchers.emit(event.conversationId, event);
     }

@@ -6,15 +6,19 @@ import type { Actor } from "../protocol/access.ts";
 import type { AcceptedMessage, Author, NewMessage } from "../protocol/chat.ts";
 import { CadreError } from "../protocol/errors.ts";
 import { limits } from "../protocol/limits.ts";
+import { ChoiceChange } from "../protocol/threads.ts";
 import type { Conversation } from "../store/generated/client.ts";
 import { newId } from "../store/ids.ts";
 import type { Store, Tx } from "../store/store.ts";
 import { placeFiles } from "./attachments.ts";
+import { choose } from "./choice.ts";
 import { requireConversation } from "./conversations.ts";
 import { hideKeys, type KeyContext } from "./keys.ts";
 import { enqueueMessage, type Waiting } from "./queue.ts";
+import { stopDelegates, stopWork } from "./stopping.ts";
+import { titleForNow } from "./titles.ts";
 import { requireTopic } from "./topics.ts";
-import { post, stopWork } from "./turns.ts";
+import { post } from "./turns.ts";
 
 export type ChatContext = KeyContext & { files: Files };
 
@@ -74,18 +78,45 @@ export async function requireListener(store: Store, actor: Actor, id: string): P
   return conversation;
 }
 
-/** Hands a message to its conversation, and says whether it was queued. By default a run is steered and anything else queues. */
-export async function submit(
+type Submitted = Omit<Waiting, "kind" | "delivery"> &
+  Pick<NewMessage, "delivery" | "anyway"> & { choice?: ChoiceChange };
+
+/** What a thread's message has besides. One whose agent has gone or is disabled goes to whoever leads the project. */
+async function forThread(
   tx: Tx,
   actor: Actor,
-  conversation: Conversation,
-  given: Omit<Waiting, "kind" | "delivery"> & Pick<NewMessage, "delivery">,
-): Promise<boolean> {
+  { id, kind, projectId, needsTitle }: Conversation,
+  { choice: change, agentId, extras, text, attachments, author }: Submitted,
+): Promise<Pick<Waiting, "agentId" | "extras">> {
+  // A subagent that only reads has no branch to be merged from, so it keeps the mode that it was sent with.
+  const choice = await choose(tx, actor, id, kind === "thread" ? change : undefined);
+  if (choice.mode === "light" && attachments?.some(({ mediaType }) => !mediaType.startsWith("image/")))
+    throw new CadreError("invalid", "Light mode cannot open files. Paste the text, or choose Ask.");
+  if (needsTitle) await titleForNow(tx, id, text.trim() || (attachments?.[0]?.name ?? ""));
+  if (kind === "delegate" && author.kind === "person" && !isStopWord(text))
+    await tx.db.delegate.updateMany({ where: { conversationId: id }, data: { outcome: null, endedAt: null } });
+  const roster = await tx.db.agent.findMany({
+    where: { projectId, enabled: true, removedAt: null },
+    select: { id: true },
+    orderBy: { position: "asc" },
+  });
+  const agent = roster.find((each) => each.id === agentId) ?? roster[0];
+  return { agentId: agent?.id ?? agentId, extras: { ...extras, choice } };
+}
+
+/** Hands a message to its conversation, and says whether it was queued. By default only streams and rooms queue. */
+export async function submit(tx: Tx, actor: Actor, conversation: Conversation, submitted: Submitted): Promise<boolean> {
+  const { choice, anyway, ...given } = submitted;
+  const isThreaded = conversation.choice !== null;
+  if (!isThreaded && Object.values(choice ?? {}).length > 0)
+    throw new CadreError("invalid", "Only a thread has modes and a choice of model. Start one with New chat.");
   const message: Waiting = {
     ...given,
+    ...(isThreaded && (await forThread(tx, actor, conversation, submitted))),
     kind: "message",
-    delivery: given.delivery ?? (conversation.kind === "run" ? "steer" : "queue"),
+    delivery: given.delivery ?? (isThreaded || conversation.kind === "run" ? "steer" : "queue"),
   };
+  if (anyway && message.delivery === "interrupt") await stopDelegates(tx, conversation.id);
   const stops = message.author.kind === "person" && !message.attachments && isStopWord(message.text);
   if (stops || message.delivery === "interrupt") await requireRightToHalt(tx, actor, conversation);
   if (stops && (await stopWork(tx, conversation.id, message))) return false;
@@ -114,7 +145,7 @@ export async function sendMessage(
   origin?: Origin,
 ): Promise<AcceptedMessage> {
   const { store } = ctx;
-  const { clientId, delivery, approvals } = input;
+  const { clientId, delivery, anyway, approvals } = input;
   const fileIds = [...new Set(input.attachments)];
   requireSendable(input.text, fileIds.length > 0);
   const conversation = await requireListener(store, actor, id);
@@ -139,7 +170,9 @@ export async function sendMessage(
         about,
         clientId,
         delivery,
+        anyway,
         approvals,
+        choice: ChoiceChange.parse(input),
         ...(await causeOf(tx, actor, origin)),
       });
       return { id: messageId, conversationId, queued };

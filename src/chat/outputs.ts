@@ -1,5 +1,5 @@
-import type { ReadStream } from "node:fs";
-import { mkdir, open, writeFile } from "node:fs/promises";
+import { constants, existsSync, type ReadStream } from "node:fs";
+import { cp, mkdir, open, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import type { Actor } from "../protocol/access.ts";
 import { CadreError } from "../protocol/errors.ts";
@@ -8,8 +8,16 @@ import { requireConversation } from "./conversations.ts";
 
 // Command output too long for a model is kept for people, in a file beside the database.
 
+export const outputsOf = (dataDir: string, conversationId: string): string => join(dataDir, "outputs", conversationId);
+
 const fileOf = (dataDir: string, conversationId: string, callId: string): string =>
-  join(dataDir, "outputs", conversationId, `${callId}.log`);
+  join(outputsOf(dataDir, conversationId), `${callId}.log`);
+
+export async function copyOutputs(dataDir: string, from: string, to: string): Promise<void> {
+  const source = outputsOf(dataDir, from);
+  if (existsSync(source))
+    await cp(source, outputsOf(dataDir, to), { recursive: true, mode: constants.COPYFILE_FICLONE });
+}
 
 export async function keepOutput(
   dataDir: string,

@@ -5,13 +5,16 @@ import { type Conversation as ConversationRow, Prisma } from "../store/generated
 import type { Store } from "../store/store.ts";
 import { oneLine } from "../store/text.ts";
 import { isGeneral, membersOf } from "./addressing.ts";
+import { choiceOf } from "./choice.ts";
 
 const mostUnread = 99;
 /** How far back from a log's end a preview or an unread entry is looked for. */
 const lookBack = 3000;
 const previewChars = 140;
 
-type Glance = { id: string; unread: bigint; needsYou: boolean | bigint } & (
+type Flag = boolean | bigint;
+
+type Glance = { id: string; unread: bigint; needsYou: Flag; hasDelegates: Flag; sentBy: string | null } & (
   | { text: string; fields: string; createdAt: Date }
   | { text: null }
 );
@@ -28,10 +31,14 @@ export async function toConversations(store: Store, actor: Actor, rows: Conversa
   if (rows.length === 0) return [];
   const glances = await store.read.$queryRaw<Glance[]>`
     SELECT c."id", substr(said."text", 1, 2000) AS "text", said."fields", said."createdAt",
-      EXISTS (SELECT 1 FROM "Card" k WHERE k."conversationId" = c."id" AND k."status" = 'open' AND k."actorId" = ${actor.id}) AS "needsYou",
+      EXISTS (SELECT 1 FROM "Card" k WHERE k."conversationId" = c."id" AND k."status" = 'open' AND k."actorId" = ${actor.id})
+        OR EXISTS (SELECT 1 FROM "Delegate" d JOIN "Card" k ON k."conversationId" = d."conversationId"
+          WHERE d."threadId" = c."id" AND k."status" = 'open') AS "needsYou",
+      EXISTS (SELECT 1 FROM "Delegate" d WHERE d."threadId" = c."id" AND d."outcome" IS NULL) AS "hasDelegates",
+      (SELECT d."threadId" FROM "Delegate" d WHERE d."conversationId" = c."id") AS "sentBy",
       (SELECT count(*) FROM (
         SELECT 1 FROM "Entry" e
-        WHERE e."conversationId" = c."id" AND e."newsFrom" <> ${actor.id}
+        WHERE e."conversationId" = c."id" AND e."newsFrom" <> ${actor.id} AND e."abandonedBy" IS NULL
           AND e."seq" > CASE WHEN p."readSeq" > c."lastSeq" - ${lookBack} THEN p."readSeq" ELSE c."lastSeq" - ${lookBack} END
         LIMIT ${mostUnread}) AS "news") AS "unread"
     FROM "Conversation" c
@@ -39,6 +46,7 @@ export async function toConversations(store: Store, actor: Actor, rows: Conversa
     LEFT JOIN "Entry" said ON said."conversationId" = c."id" AND said."seq" = (
       SELECT e."seq" FROM "Entry" e
       WHERE e."conversationId" = c."id" AND e."seq" > c."lastSeq" - ${lookBack} AND (e."type" = 'message' OR e."newsFrom" IS NOT NULL)
+        AND e."abandonedBy" IS NULL
       ORDER BY e."seq" DESC LIMIT 1)
     WHERE c."id" IN (${Prisma.join(rows.map(({ id }) => id))})`;
   const roomIds = rows.filter((row) => row.kind === "room" && !isGeneral(row)).map(({ id }) => id);
@@ -69,6 +77,9 @@ export async function toConversations(store: Store, actor: Actor, rows: Conversa
         closed: row.closedAt !== null || (kind === "stream" && !agents[0]?.enabled),
         unread: Number(glance?.unread),
         needsYou: Boolean(glance?.needsYou),
+        choice: choiceOf(row),
+        working: row.choice ? Boolean(row.turnId || glance?.hasDelegates) : undefined,
+        sentBy: glance?.sentBy ?? undefined,
         preview: previewOf(glance),
       };
     }),

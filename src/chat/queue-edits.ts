@@ -8,6 +8,7 @@ import { requireConversation } from "./conversations.ts";
 import { forgetKeys, hideKeys, type KeyContext } from "./keys.ts";
 import { requireRightToHalt, requireSendable, requireVoice } from "./messages.ts";
 import { dequeue, enqueue, listQueue, readQueue, type Waiting } from "./queue.ts";
+import { stopDelegates } from "./stopping.ts";
 import { advance } from "./turns.ts";
 
 // What people can do to what they have sent, for as long as no agent has read it.
@@ -66,6 +67,7 @@ export async function changeQueued(
     tx.emit({ type: "queue.changed", conversationId: conversation.id });
     if (!delivery || delivery === "queue") return;
     await requireRightToHalt(tx, actor, conversation);
+    if (change.anyway && delivery === "interrupt") await stopDelegates(tx, conversation.id);
     await advance(tx, conversation.id, delivery === "interrupt");
   });
 }

@@ -8,6 +8,9 @@ import type { Db, Tx } from "../store/store.ts";
 import { storable } from "../store/text.ts";
 import { appendEntries } from "./entries.ts";
 
+/** Fields that ride with a thread's message into its entry. */
+export type Extras = Pick<Entry, "choice" | "todos" | "planOutcome" | "delegate">;
+
 /** Something that wants a turn. A room's message has no agent until it is delivered. */
 export type Waiting = Cause &
   Pick<Entry, "id" | "author" | "text" | "clientId" | "attachments" | "keys" | "address" | "context" | "about"> & {
@@ -15,7 +18,11 @@ export type Waiting = Cause &
     agentId: string | null;
     delivery: Delivery;
     approvals?: ApprovalMode;
+    extras?: Extras;
   };
+
+/** From a subagent to its thread. It is nobody's to edit, and no limit or question gives way to it. */
+export const isReport = ({ extras }: Waiting): boolean => Boolean(extras?.delegate);
 
 export async function readQueue(db: Db, conversationId: string): Promise<Waiting[]> {
   const rows = await db.queued.findMany({
@@ -32,15 +39,17 @@ export async function readQueue(db: Db, conversationId: string): Promise<Waiting
     context: row.context ?? undefined,
     attachments: row.attachments ? JSON.parse(row.attachments) : undefined,
     about: row.about ? JSON.parse(row.about) : undefined,
+    extras: row.extras ? JSON.parse(row.extras) : undefined,
     keys: row.keys ? JSON.parse(row.keys) : undefined,
   }));
 }
 
 export async function listQueue(db: Db, conversationId: string): Promise<QueuedMessage[]> {
   return (await readQueue(db, conversationId))
-    .filter(({ kind }) => kind !== "stop")
-    .map(({ id, kind, author, text, delivery, clientId, attachments, about }) => {
+    .filter((item) => item.kind !== "stop" && !isReport(item))
+    .map(({ id, kind, author, text, delivery, clientId, attachments, about, extras }) => {
       return {
+        ...extras,
         id,
         author,
         text,
@@ -65,7 +74,7 @@ export async function enqueueMessage(tx: Tx, conversationId: string, message: Wa
 
 export async function enqueue(tx: Tx, conversationId: string, items: Waiting[]): Promise<void> {
   if (items.length === 0) return;
-  const data = items.map(({ author, text, attachments, keys, about, ...fields }) => ({
+  const data = items.map(({ author, text, attachments, keys, about, extras, ...fields }) => ({
     ...fields,
     conversationId,
     author: JSON.stringify(author),
@@ -73,6 +82,7 @@ export async function enqueue(tx: Tx, conversationId: string, items: Waiting[]):
     attachments: JSON.stringify(attachments),
     keys: JSON.stringify(keys),
     about: JSON.stringify(about),
+    extras: JSON.stringify(extras),
   }));
   await tx.db.queued.createMany({ data });
   tx.emit({ type: "queue.changed", conversationId });
@@ -97,8 +107,8 @@ export async function reviseQueued(tx: Tx, conversationId: string, id: string, t
 /** Puts messages into the log. Only now can an agent reach what is attached to them. */
 export async function logMessages(tx: Tx, conversationId: string, items: Waiting[], turnId?: string): Promise<void> {
   const messages = items.filter(({ kind }) => kind !== "reply");
-  const drafts = messages.map(({ id, author, text, clientId, attachments, keys, context, about }) => {
-    return { id, type: "message" as const, author, text, clientId, attachments, keys, context, about };
+  const drafts = messages.map(({ id, author, text, clientId, attachments, keys, context, about, extras }) => {
+    return { ...extras, id, type: "message" as const, author, text, clientId, attachments, keys, context, about };
   });
   await appendEntries(tx, conversationId, drafts, turnId);
   const data = messages.flatMap(({ id: messageId, attachments = [] }) =>

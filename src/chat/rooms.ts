@@ -16,7 +16,8 @@ import { storable } from "../store/text.ts";
 import { isGeneral } from "./addressing.ts";
 import { getConversation, requireConversation } from "./conversations.ts";
 import { announceConversation } from "./entries.ts";
-import { endConversation, stopWork } from "./turns.ts";
+import { stopWork } from "./stopping.ts";
+import { endConversation } from "./turns.ts";
 
 const toTitle = (text: string): string => maskKeys(storable(text)).replace(/\s+/g, " ");
 
@@ -53,7 +54,8 @@ export async function changeRoom(
 ): Promise<Conversation> {
   const room = await requireConversation(store, actor, id);
   requireContributor(actor, "change a room");
-  if (room.kind !== "room") throw new CadreError("invalid", "Only a room can be renamed or given other teammates.");
+  if (room.kind !== "room")
+    throw new CadreError("invalid", "Only a room or a thread can be renamed, and only a room given other teammates.");
   if (agents && isGeneral(room))
     throw new CadreError("invalid", "This room always holds the whole roster. Make another for a smaller group.");
   const members = agents && { deleteMany: {}, create: memberRows(await projectById(store, room.projectId), agents) };
@@ -71,7 +73,8 @@ export async function closeConversation(store: Store, actor: Actor, id: string):
   if (kind !== "app") requireContributor(actor, "close a room");
   if (isGeneral(conversation))
     throw new CadreError("invalid", "Every project keeps this room. It can be renamed, but not closed.");
-  if (kind === "stream" || kind === "run") throw new CadreError("invalid", `A ${kind} cannot be closed.`);
+  if (kind !== "room" && kind !== "app" && kind !== "channel")
+    throw new CadreError("invalid", `A ${kind} cannot be closed.`);
   await store.write(async (tx) => {
     await stopWork(tx, conversation.id);
     await endConversation(tx, conversation.id);

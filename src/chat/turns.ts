@@ -8,11 +8,18 @@ import { newId } from "../store/ids.ts";
 import { insert } from "../store/insert.ts";
 import type { Tx } from "../store/store.ts";
 import { isFromSameAsker, lineAfter, nextBatch, type Room, readRoom, steersFor } from "./addressing.ts";
+import { spellChoice } from "./choice.ts";
 import { announceConversation, appendEntries, notice } from "./entries.ts";
-import { dequeue, enqueue, enqueueMessage, logMessages, readQueue, type Waiting } from "./queue.ts";
+import { dequeue, enqueue, enqueueMessage, isReport, logMessages, readQueue, type Waiting } from "./queue.ts";
 import { endWait } from "./waits.ts";
 
-export type TurnRef = Cause & { id: string; conversationId: string; agentId: string; address?: string | null };
+export type TurnRef = Cause & {
+  id: string;
+  conversationId: string;
+  agentId: string;
+  address?: string | null;
+  choice?: string | null;
+};
 
 /** Why a turn is asked to end: to leave the conversation at rest, or to make way for what is waiting. */
 export type Halt = "stop" | "yield";
@@ -39,6 +46,15 @@ export async function post(tx: Tx, conversationId: string, message: Waiting): Pr
   return left.includes(message);
 }
 
+/** As `post`, but it waits behind a card, and behind a Stop until that has taken hold. A message held for it goes now. */
+export async function postReport(tx: Tx, conversationId: string, report: Waiting): Promise<void> {
+  await enqueue(tx, conversationId, [report]);
+  const state = await stateOf(tx, conversationId);
+  if (!state || state.hasCard || state.halt) return;
+  const cutsIn = (await readQueue(tx.db, conversationId)).some(({ delivery }) => delivery === "interrupt");
+  await makeWay(tx, conversationId, state, cutsIn);
+}
+
 /** Sets a resting queue going, and says whether a turn began. With `cutsIn`, a turn that is running makes way for it. */
 export async function advance(tx: Tx, conversationId: string, cutsIn = false): Promise<boolean> {
   const state = await stateOf(tx, conversationId);
@@ -57,7 +73,8 @@ async function makeWay(
 ): Promise<Progress> {
   if (state.turnId) {
     // After Stop the queue rests until the next message or Continue, and this is it.
-    if (cutsIn || state.halt) await haltTurn(tx, conversationId, state.turnId, "yield");
+    const isHeld = cutsIn && (await tx.db.delegate.count({ where: { threadId: conversationId, outcome: null } })) > 0;
+    if ((cutsIn && !isHeld) || state.halt) await haltTurn(tx, conversationId, state.turnId, "yield");
     return { started: false, left: fresh ? [fresh] : [] };
   }
   const queue = state.hasQueue ? await readQueue(tx.db, conversationId) : [];
@@ -136,6 +153,7 @@ async function beginTurn(tx: Tx, conversationId: string, agentId: string, cause:
     hop,
     approvals,
     address,
+    choice: spellChoice(cause.extras?.choice) ?? undefined,
     status: "running",
     createdAt: new Date(),
   });
@@ -162,10 +180,14 @@ async function haltTurn(tx: Tx, conversationId: string, turnId: string, halt: Ha
   tx.emit({ type: "turn.halted", conversationId, turnId });
 }
 
-/** Stops whatever is running or waiting, and says whether anything was. `word` is the message that asked. */
-export async function stopWork(tx: Tx, conversationId: string, word?: Waiting): Promise<boolean> {
+/** Leaves subagents at work, and says whether there was anything to stop. `word` is the message that asked. */
+export async function stopTurnOnly(
+  tx: Tx,
+  conversationId: string,
+  { word, evenIfIdle }: { word?: Waiting; evenIfIdle?: boolean } = {},
+): Promise<boolean> {
   const state = await stateOf(tx, conversationId);
-  if (!(state?.turnId || state?.hasCard || state?.hasQueue)) return false;
+  if (!(state && (evenIfIdle || state.turnId || state.hasCard || state.hasQueue))) return false;
   const words = word ? [{ ...word, kind: "stop" as const }] : [];
   if (state.turnId) {
     await haltTurn(tx, conversationId, state.turnId, "stop");
@@ -195,12 +217,15 @@ export async function endTurn(tx: Tx, turn: TurnRef, status: Exclude<TurnStatus,
   await tx.db
     .$executeRaw`UPDATE "Conversation" SET "turnId" = NULL WHERE "id" = ${conversationId} AND "turnId" = ${turnId}`;
   tx.emit({ type: "turn.changed", conversationId, turnId, status });
+  // A list of threads shows which are at work.
+  if (turn.choice)
+    announceConversation(tx, await tx.db.conversation.findUniqueOrThrow({ where: { id: conversationId } }));
 
   const queue = state?.hasQueue ? await readQueue(tx.db, conversationId) : [];
   const wasStopped = state?.halt === "stop";
   if (status === "waiting") {
     // Nobody should be asked a question that a steer or a cut-in may already answer.
-    const isSteered = queue.some((item) => item.delivery === "steer" && isFromSameAsker(item, turn));
+    const isSteered = queue.some((item) => item.delivery === "steer" && !isReport(item) && isFromSameAsker(item, turn));
     if (!state?.halt && !isSteered) return false;
     await endWait(tx, conversationId, wasStopped ? "stopped" : "superseded");
   }

@@ -1,5 +1,5 @@
 import { isStopWord } from "../chat/messages.ts";
-import { stopWork } from "../chat/turns.ts";
+import { stopWork } from "../chat/stopping.ts";
 import { orgBudget } from "../meter/budget.ts";
 import { spendThisMonth } from "../meter/ledger.ts";
 import { formatDollars } from "../meter/pricing.ts";

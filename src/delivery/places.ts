@@ -1,4 +1,5 @@
-import { endConversation, stopWork } from "../chat/turns.ts";
+import { stopWork } from "../chat/stopping.ts";
+import { endConversation } from "../chat/turns.ts";
 import type { Address } from "../protocol/bridge.ts";
 import type { Conversation, Place, Prisma } from "../store/generated/client.ts";
 import type { Db, Tx } from "../store/store.ts";

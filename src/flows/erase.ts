@@ -1,17 +1,15 @@
-import { rm } from "node:fs/promises";
-import { dirname, join } from "node:path";
+import { eraseLog, eraseMentions, eraseUploads, remove } from "./erase-conversations.ts";
 import { projectAudience, requireAdmin } from "../access/rights.ts";
 import type { Compactor } from "../agent/compactor.ts";
 import type { ChatContext } from "../chat/messages.ts";
 import { forgetBudgets } from "../meter/budget.ts";
 import type { Actor } from "../protocol/access.ts";
 import { CadreError } from "../protocol/errors.ts";
-import type { Attachment } from "../protocol/files.ts";
 import type { Conversation, Project } from "../store/generated/client.ts";
 import type { Store, Tx } from "../store/store.ts";
 import type { Remotes } from "../workspace/remotes.ts";
 import { type Repositories, repositoryPath } from "../workspace/repositories.ts";
-import { eraseReplaysOfCalls, eraseReplaysOfTasks, eraseReplaysUnder } from "./erase-replays.ts";
+import { eraseReplaysOfTasks, eraseReplaysUnder } from "./erase-replays.ts";
 import { announceTrash, beingErased, requireTrashed } from "./trash.ts";
 
 export type EraseContext = ChatContext & {
@@ -22,14 +20,12 @@ export type EraseContext = ChatContext & {
 };
 
 /** Small enough that no write holds up a reply. */
-const batch = { conversations: 20, entries: 2000, tasks: 50 };
+const batch = { conversations: 20, tasks: 50 };
 
 const inProject = (projectId: string): { kind: { in: Conversation["kind"][] }; projectId: string } => ({
-  kind: { in: ["stream", "room", "app", "channel", "run"] },
+  kind: { in: ["stream", "room", "app", "channel", "run", "thread", "delegate"] },
   projectId,
 });
-
-const remove = (path: string): Promise<void> => rm(path, { recursive: true, force: true, maxRetries: 3 });
 
 /**
  * Deletes a project in the Trash for good, all but what the ledgers say of it and any repository outside Cadre.
@@ -46,7 +42,7 @@ export async function eraseProject(ctx: EraseContext, actor: Actor, key: string)
     await beingErased.set(tx, [...new Set([...(await beingErased.read(tx.db)), projectId])]);
   });
 
-  await eraseUploads(ctx, projectId);
+  await eraseUploads(ctx, inProject(projectId), projectAudience(projectId));
   await eraseTasks(store, projectId);
   await eraseReplaysOfTasks(store, key);
   await eraseConversations(ctx, projectId);
@@ -86,36 +82,6 @@ async function requireAtRest({ compactor }: EraseContext, { db }: Tx, { id: proj
     throw new CadreError("conflict", `The work in ${key} is still stopping. Try again in a moment.`);
 }
 
-/** An upload stays if it was also sent anywhere else. */
-async function eraseUploads({ store, files }: EraseContext, projectId: string): Promise<void> {
-  const audience = projectAudience(projectId);
-  const select = { fileId: true };
-  const queued = await store.read.queued.findMany({
-    where: { conversation: inProject(projectId), attachments: { not: null } },
-    select: { attachments: true },
-  });
-  const uses = [
-    ...queued.flatMap(({ attachments }) =>
-      (JSON.parse(attachments as string) as Attachment[]).map(({ id }) => ({ fileId: id })),
-    ),
-    ...(await store.read.attachment.findMany({ where: { conversation: inProject(projectId) }, select })),
-    ...(await store.read.fileShare.findMany({ where: { audience }, select })),
-  ];
-  for (const fileId of new Set(uses.map((use) => use.fileId))) {
-    const elsewhere = { conversation: { projectId: { not: projectId } } };
-    const usesElsewhere =
-      (await store.read.attachment.count({ where: { fileId, ...elsewhere } })) +
-      (await store.read.fileShare.count({ where: { fileId, audience: { not: audience } } })) +
-      (await store.read.queued.count({ where: { attachments: { contains: fileId }, ...elsewhere } }));
-    if (usesElsewhere === 0) await remove(dirname(files.pathOf(fileId)));
-    await store.write(async ({ db }) => {
-      await db.fileShare.deleteMany({ where: { fileId, audience } });
-      await db.attachment.deleteMany({ where: { fileId, conversation: { projectId } } });
-      if (usesElsewhere === 0) await db.file.deleteMany({ where: { id: fileId, attachments: { none: {} } } });
-    });
-  }
-}
-
 async function eraseTasks(store: Store, projectId: string): Promise<void> {
   for (;;) {
     const tasks = await store.read.task.findMany({ where: { projectId }, select: { id: true }, take: batch.tasks });
@@ -131,38 +97,21 @@ async function eraseTasks(store: Store, projectId: string): Promise<void> {
 /** What a channel remembers is the channel's, and stays. */
 function memoryScopesOf({ kind, audience, agentId }: Conversation): string[] {
   if (kind === "room") return [audience];
-  return kind === "stream" || kind === "app" ? [`${audience}/${agentId}`] : [];
+  return kind === "stream" || kind === "app" || kind === "thread" ? [`${audience}/${agentId}`] : [];
 }
 
-async function eraseConversations({ store, dataDir }: EraseContext, projectId: string): Promise<void> {
+async function eraseConversations(ctx: EraseContext, projectId: string): Promise<void> {
   for (;;) {
-    const conversations = await store.read.conversation.findMany({
+    const conversations = await ctx.store.read.conversation.findMany({
       where: inProject(projectId),
       take: batch.conversations,
     });
     if (conversations.length === 0) return;
-    for (const { id: conversationId, lastSeq } of conversations) {
-      await remove(join(dataDir, "outputs", conversationId));
-      await eraseReplaysOfCalls(store, conversationId, lastSeq);
-      for (let seq = batch.entries; seq < lastSeq; seq += batch.entries)
-        await store.write(({ db }) => db.entry.deleteMany({ where: { conversationId, seq: { lte: seq } } }));
-    }
-    const ids = { in: conversations.map(({ id }) => id) };
-    const chatIds = { in: conversations.filter(({ kind }) => kind !== "run").map(({ id }) => id) };
-    await store.write(async (tx) => {
-      const { db } = tx;
-      await eraseReplaysUnder(tx, ids.in);
-      // The rows stay, since they are how an event that an app repeats is known.
-      const blank = { conversationId: null, entryId: null, seen: null };
-      await db.inbox.updateMany({ where: { conversationId: ids }, data: blank });
-      await db.memory.deleteMany({ where: { scope: { in: conversations.flatMap(memoryScopesOf) } } });
-      await db.outbox.deleteMany({ where: { conversationId: ids } });
-      if (chatIds.in.length > 0) {
-        await db.binding.deleteMany({ where: { roomId: chatIds } });
-        // A message here may have become another project's task, whose receipts now have nowhere to go.
-        await db.task.updateMany({ where: { originId: chatIds }, data: { originId: null, address: null } });
-      }
-      await db.conversation.deleteMany({ where: { id: ids } });
+    for (const conversation of conversations) await eraseLog(ctx, conversation);
+    await ctx.store.write(async (tx) => {
+      await eraseMentions(tx, conversations);
+      await tx.db.memory.deleteMany({ where: { scope: { in: conversations.flatMap(memoryScopesOf) } } });
+      await tx.db.conversation.deleteMany({ where: { id: { in: conversations.map(({ id }) => id) } } });
     });
   }
 }

@@ -1,5 +1,5 @@
 import { requireAdmin } from "../access/rights.ts";
-import { stopWork } from "../chat/turns.ts";
+import { stopWork } from "../chat/stopping.ts";
 import { orgPaused } from "../meter/budget.ts";
 import { orgTimeZone } from "../meter/calendar.ts";
 import type { Actor } from "../protocol/access.ts";

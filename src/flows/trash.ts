@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { requireContributor } from "../access/rights.ts";
 import { authorOf } from "../chat/messages.ts";
-import { stopWork } from "../chat/turns.ts";
+import { stopWork } from "../chat/stopping.ts";
 import { headquartersKey, type ProjectWithRoster, requireProject, trashedProjects } from "../org/directory.ts";
 import { changeProjectRow } from "../org/project-row.ts";
 import { getProject } from "../org/projects.ts";
@@ -21,7 +21,7 @@ import { reread } from "../tasks/status.ts";
 export const beingErased = definePreference<string[]>("erasing", "project", []);
 
 const chatsOf = (projectId: string): Prisma.ConversationWhereInput => ({
-  kind: { in: ["stream", "room", "app", "channel"] },
+  kind: { in: ["stream", "room", "app", "channel", "thread", "delegate"] },
   projectId,
 });
 

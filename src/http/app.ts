@@ -28,6 +28,7 @@ import { queueRoutes } from "./queue.ts";
 import { repositoryRoutes } from "./repositories.ts";
 import { sandboxRoutes } from "./sandbox.ts";
 import { taskRoutes } from "./tasks.ts";
+import { threadRoutes } from "./threads.ts";
 
 const apiRoutes = [
   accessRoutes,
@@ -45,6 +46,7 @@ const apiRoutes = [
   conversationRoutes,
   fileRoutes,
   queueRoutes,
+  threadRoutes,
   cardRoutes,
   memoryRoutes,
   appRoutes,

@@ -6,6 +6,7 @@ import type { GaugeContext } from "../agent/context-use.ts";
 import type { Live } from "../chat/live.ts";
 import type { Bridges } from "../delivery/bridges.ts";
 import type { Files } from "../files/files.ts";
+import type { ThreadEraser } from "../flows/erase-thread.ts";
 import type { Imports } from "../flows/import-project.ts";
 import type { ImportContext } from "../flows/import-remote.ts";
 import type { HoursLedger } from "../meter/hours.ts";
@@ -23,6 +24,7 @@ export type HttpContext = GaugeContext &
     log: Logger;
     upstream: Upstream;
     imports: Imports;
+    threadEraser: ThreadEraser;
     pullRequests: PullRequestWatch;
     bridges: Bridges;
     live: Live;

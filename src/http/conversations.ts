@@ -1,5 +1,12 @@
 import { z } from "zod";
-import { getConversation, listConversations, listEntries, markRead, openStream } from "../chat/conversations.ts";
+import {
+  getConversation,
+  listConversations,
+  listEntries,
+  markRead,
+  openStream,
+  requireConversation,
+} from "../chat/conversations.ts";
 import { openOutput } from "../chat/outputs.ts";
 import { changeRoom, closeConversation, createRoom } from "../chat/rooms.ts";
 import {
@@ -10,13 +17,23 @@ import {
   NewConversation,
   RoomChange,
   Seq,
+  ThreadChange,
 } from "../protocol/chat.ts";
 import { listOf } from "../protocol/common.ts";
+import { CadreError, describeIssues } from "../protocol/errors.ts";
+import { changeThread, createThread } from "../threads/threads.ts";
 import { noContent, IdParams as params, type Routes } from "./context.ts";
 import { sendUntrusted } from "./untrusted.ts";
 
 /** Without `seq`, everything so far has been read. */
 const ReadMark = z.strictObject({ seq: Seq.optional() }).nullish();
+
+/** For a body whose shape depends on the kind of conversation. */
+function parseOrRefuse<T>(schema: z.ZodType<T>, body: unknown): T {
+  const parsed = schema.safeParse(body);
+  if (!parsed.success) throw new CadreError("invalid", describeIssues(parsed.error.issues));
+  return parsed.data;
+}
 
 export const conversationRoutes: Routes = async (app, { ctx }) => {
   const { store } = ctx;
@@ -30,10 +47,11 @@ export const conversationRoutes: Routes = async (app, { ctx }) => {
   app.post(
     "/api/conversations",
     { schema: { body: NewConversation, response: { 201: Conversation } } },
-    async ({ actor, body }, reply) =>
-      reply
-        .code(201)
-        .send(await (body.kind === "room" ? createRoom(store, actor, body) : openStream(store, actor, body))),
+    ({ actor, body }, reply) => {
+      reply.code(201);
+      if (body.kind === "thread") return createThread(ctx, actor, body);
+      return body.kind === "room" ? createRoom(store, actor, body) : openStream(store, actor, body);
+    },
   );
 
   app.get("/api/conversations/:id", { schema: { params, response: { 200: Conversation } } }, ({ actor, params }) =>
@@ -42,8 +60,11 @@ export const conversationRoutes: Routes = async (app, { ctx }) => {
 
   app.patch(
     "/api/conversations/:id",
-    { schema: { params, body: RoomChange, response: { 200: Conversation } } },
-    ({ actor, params, body }) => changeRoom(store, actor, params.id, body),
+    { schema: { params, body: ThreadChange.extend(RoomChange.shape), response: { 200: Conversation } } },
+    async ({ actor, params: { id }, body }) =>
+      (await requireConversation(store, actor, id)).kind === "thread"
+        ? changeThread(store, actor, id, parseOrRefuse(ThreadChange, body))
+        : changeRoom(store, actor, id, parseOrRefuse(RoomChange, body)),
   );
 
   app.post(

@@ -38,7 +38,7 @@ const readers: Record<Kind, (db: Db, match: Match) => Promise<Found | null>> = {
   },
   async message(db, { sourceId: id, seq }) {
     const conversation = await db.conversation.findUnique({
-      where: { id },
+      where: { id, isHidden: false },
       include: { run: { select: { task: named } } },
     });
     const entry = await readEntry(db, id, seq);
@@ -50,7 +50,9 @@ const readers: Record<Kind, (db: Db, match: Match) => Promise<Found | null>> = {
       body: entry.text,
       at: new Date(entry.createdAt),
       author: entry.author.name,
-      href: `${task ? `/tasks/${task.key}` : "/"}?chat=${id}&at=${seq}`,
+      href: conversation.choice
+        ? `/threads/${id}?at=${seq}`
+        : `${task ? `/tasks/${task.key}` : "/"}?chat=${id}&at=${seq}`,
     };
   },
 };

@@ -17,8 +17,8 @@ function scopeOf({ audience, agentId }: Conversation): string {
   return audience.startsWith("person:") ? `${audience}/${agentId}` : audience;
 }
 
-/** A run is one piece of work, with nothing to carry to the next. */
-export const hasMemory = ({ kind }: Conversation): boolean => kind !== "run";
+/** A run or a subagent is one piece of work, with nothing to carry to the next. */
+export const hasMemory = ({ kind }: Conversation): boolean => kind !== "run" && kind !== "delegate";
 
 const byScope = cachedUntilChange("memory", async () => new LRUCache<string, MemoryRow[]>({ max: 200 }));
 
@@ -74,7 +74,7 @@ export async function addMemory(
   callId?: string,
 ): Promise<Memory> {
   const conversation = await requireOwnMemory(store, actor, id);
-  if (!hasMemory(conversation)) throw new CadreError("invalid", "A run has no memory.");
+  if (!hasMemory(conversation)) throw new CadreError("invalid", "A run or a subagent has no memory.");
   const memory = await store.write((tx) => saveMemory(tx, conversation, text, callId), { once: callId });
   if (memory) return memory;
   throw new CadreError(

@@ -2,9 +2,11 @@ import { z } from "zod";
 import { ApprovalMode, Card } from "./cards.ts";
 import { Timestamp } from "./common.ts";
 import { Attachment, FileIds } from "./files.ts";
+import { threadLimits } from "./modes.ts";
 import { Handle, ProjectKey } from "./org.ts";
+import { Choice, ChoiceChange, DelegateEvent, Plan, PlanOutcome, Todo } from "./threads.ts";
 
-export const ConversationKind = z.enum(["stream", "room", "app", "channel", "run"]);
+export const ConversationKind = z.enum(["stream", "room", "app", "channel", "run", "thread", "delegate"]);
 export type ConversationKind = z.infer<typeof ConversationKind>;
 
 export const Conversation = z.object({
@@ -26,6 +28,12 @@ export const Conversation = z.object({
   unread: z.number(),
   /** A card here waits for the caller. */
   needsYou: z.boolean(),
+  /** Of a thread or a subagent: how the next message is to be answered. */
+  choice: Choice.optional(),
+  /** A thread is replying, or has subagents at work. */
+  working: z.boolean().optional(),
+  /** The thread that sent this subagent, or that asked this project. */
+  sentBy: z.string().optional(),
   /** The last thing said, in one line. */
   preview: z.object({ author: z.string(), text: z.string(), createdAt: Timestamp }).optional(),
 });
@@ -36,9 +44,23 @@ const Room = z.object({
   agents: z.array(Handle).min(1, "Pick at least one teammate").max(100),
 });
 
+/** By default it is at HQ, with whoever leads the project, in Agent mode. */
+export const NewThread = ChoiceChange.extend({
+  kind: z.literal("thread"),
+  project: ProjectKey.optional(),
+  agent: Handle.optional(),
+});
+export type NewThread = z.infer<typeof NewThread>;
+
+export const ThreadChange = ChoiceChange.extend({
+  title: z.string().trim().min(1).max(threadLimits.titleChars).optional(),
+}).strict();
+export type ThreadChange = z.infer<typeof ThreadChange>;
+
 export const NewConversation = z.discriminatedUnion("kind", [
   z.object({ kind: z.literal("stream"), project: ProjectKey, agent: Handle }),
   Room.extend({ kind: z.literal("room"), project: ProjectKey }),
+  NewThread,
 ]);
 export type NewConversation = z.infer<typeof NewConversation>;
 
@@ -140,6 +162,17 @@ export const Entry = z.object({
   reasoning: z.string().optional(),
   /** The checkpoint that this step made. */
   commit: z.string().optional(),
+  /** What a thread's changes are counted from, from here on. */
+  base: z.string().optional(),
+  /** Plain words for something that was done outside the conversation, which no restore takes back. */
+  lasting: z.string().optional(),
+  /** On a message to a thread: how it was to be answered. */
+  choice: Choice.optional(),
+  plan: Plan.optional(),
+  planOutcome: PlanOutcome.optional(),
+  /** The to-do list, from here on. */
+  todos: z.array(Todo).optional(),
+  delegate: DelegateEvent.optional(),
   tool: ToolUse.optional(),
   receipt: Receipt.optional(),
   notice: Notice.optional(),
@@ -178,12 +211,15 @@ export type EntryRange = z.infer<typeof EntryRange>;
 export const Delivery = z.enum(["queue", "steer", "interrupt"]);
 export type Delivery = z.infer<typeof Delivery>;
 
-export const NewMessage = z.object({
+/** A thread's message may change its choice, such as `mode`, for itself and those that follow. */
+export const NewMessage = ChoiceChange.extend({
   /** It may be empty if something is attached. */
   text: z.string().default(""),
   clientId: z.string().min(1).max(200).optional(),
-  /** By default a run is steered and anything else queues. */
+  /** By default streams and rooms queue, and anything else is steered. */
   delivery: Delivery.optional(),
+  /** An `interrupt` waits for a thread's subagents, unless this stops them. */
+  anyway: z.boolean().optional(),
   attachments: FileIds.optional(),
   about: About.optional(),
   /** For the turn that answers this message, in place of the sender's saved choice. */
@@ -192,7 +228,11 @@ export const NewMessage = z.object({
 export type NewMessage = z.infer<typeof NewMessage>;
 
 /** A `delivery` of `interrupt` sends it now. */
-export const QueuedChange = z.strictObject({ text: z.string().optional(), delivery: Delivery.optional() });
+export const QueuedChange = z.strictObject({
+  text: z.string().optional(),
+  delivery: Delivery.optional(),
+  anyway: z.boolean().optional(),
+});
 export type QueuedChange = z.infer<typeof QueuedChange>;
 
 export const AcceptedMessage = z.object({ id: z.string(), conversationId: z.string(), queued: z.boolean() });
@@ -207,6 +247,7 @@ export const QueuedMessage = z.object({
   clientId: z.string().optional(),
   attachments: z.array(Attachment).optional(),
   about: Topic.optional(),
+  choice: Choice.optional(),
   /** Set in place of a text: this agent is in line to answer a room's last message. */
   replyFrom: z.string().optional(),
 });

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { type Entry, type QueuedMessage, Seq, type Turn, type TurnStatus } from "./chat.ts";
 
-/** A `project`, `task` or `files` change names a key, a `document` change its id, and a `conversation`, `context` or `memory` change a conversation. */
+/** A `project` or `task` change names a key, a `files` change a project's key or a thread, a `document` change its id, and a `conversation`, `delegate`, `context` or `memory` change a conversation. */
 export type Resource =
   | "person"
   | "project"
@@ -16,6 +16,7 @@ export type Resource =
   | "sandbox"
   | "pool"
   | "conversation"
+  | "delegate"
   | "context"
   | "memory"
   | "bridge"
@@ -26,6 +27,7 @@ export type HubEvent =
   | { type: "entry.appended"; conversationId: string; entry: Entry }
   | { type: "turn.changed"; conversationId: string; turnId: string; status: TurnStatus }
   | { type: "turn.halted"; conversationId: string; turnId: string }
+  | { type: "log.reset"; conversationId: string }
   | { type: "queue.changed"; conversationId: string }
   | { type: "inbox.changed"; app: string; chatId: string }
   | { type: "outbox.changed"; spot: { app: string; chatId: string; topicId: string; threadId: string } }
@@ -60,6 +62,8 @@ export type LiveFrame =
 export type ServerFrame =
   | LiveFrame
   | { type: "subscribed"; conversationId: string }
+  /** A restore has changed the log. Fetch it again. */
+  | { type: "reset"; conversationId: string }
   | { type: "entry"; conversationId: string; entry: Entry }
   | { type: "queue"; conversationId: string; items: QueuedMessage[] }
   | { type: "changed"; resource: Resource; id: string }

@@ -30,6 +30,7 @@ export class WriteGate {
   readonly #publish: (event: HubEvent) => void;
   readonly #insideWrite = new AsyncLocalStorage<true>();
   readonly #waiting: Write[] = [];
+  readonly #chores: (() => Promise<void>)[] = [];
   #draining: Promise<void> | undefined;
 
   constructor(client: PrismaClient, publish: (event: HubEvent) => void) {
@@ -45,16 +46,25 @@ export class WriteGate {
     });
   }
 
+  /** For what cannot be done inside a transaction. */
+  betweenCommits(work: () => Promise<unknown>): Promise<void> {
+    return new Promise((resolve, reject) => {
+      this.#chores.push(() => work().then(() => resolve(), reject));
+      this.#draining ??= this.#drain();
+    });
+  }
+
   /** Resolves when nothing is left to write. */
   async idle(): Promise<void> {
     await this.#draining;
   }
 
   async #drain(): Promise<void> {
-    while (this.#waiting.length > 0) {
+    while (this.#waiting.length + this.#chores.length > 0) {
       // Sockets get their turn between commits, and whatever they write joins the next one.
       await new Promise(setImmediate);
-      await this.#commit(this.#waiting.splice(0, mostInOneCommit));
+      for (const chore of this.#chores.splice(0)) await chore();
+      if (this.#waiting.length > 0) await this.#commit(this.#waiting.splice(0, mostInOneCommit));
     }
     this.#draining = undefined;
   }

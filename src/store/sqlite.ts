@@ -11,6 +11,7 @@ class DurableSqlite extends PrismaBetterSqlite3 {
     const adapter = await super.connect();
     const { client } = adapter as unknown as { client: Database.Database };
     client.pragma("synchronous = FULL");
+    client.pragma("secure_delete = ON");
     reuseStatements(client);
     // Prisma assumes the limit of 999 that SQLite had long ago.
     adapter.getConnectionInfo = () => ({ maxBindValues: 32_766, supportsRelationJoins: false });

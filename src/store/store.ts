@@ -18,6 +18,8 @@ export type Store = {
   subscribe(listener: (event: HubEvent) => void): () => void;
   /** Publishes a change that no row records, such as a download's progress. */
   announce(event: HubEvent): void;
+  /** Leaves no old page, and so nothing that has been deleted, in the write-ahead log. */
+  emptyLog(): Promise<void>;
   close(): Promise<void>;
 };
 
@@ -64,6 +66,7 @@ export function openStore({ dataDir, migrationsDir, log, exclusive }: StoreOptio
       listeners.add(listener);
       return () => listeners.delete(listener);
     },
+    emptyLog: () => gate.betweenCommits(() => writer.$queryRawUnsafe("PRAGMA wal_checkpoint(TRUNCATE)")),
     async close() {
       await gate.idle();
       await reader.$disconnect();

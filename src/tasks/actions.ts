@@ -1,6 +1,6 @@
 import { requireContributor } from "../access/rights.ts";
 import { authorOf, causeOf, type Origin } from "../chat/messages.ts";
-import { stopWork } from "../chat/turns.ts";
+import { stopWork } from "../chat/stopping.ts";
 import type { Cause } from "../meter/requests.ts";
 import type { Actor } from "../protocol/access.ts";
 import type { Author } from "../protocol/chat.ts";

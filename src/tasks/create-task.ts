@@ -50,7 +50,7 @@ export async function createTask(
   ctx: ChatContext,
   actor: Actor,
   input: NewTask,
-  from?: Origin | Pick<Origin, "conversationId">,
+  from?: Origin | { conversationId: string; once?: string },
 ): Promise<Task> {
   const { store } = ctx;
   const origin = from && "callId" in from ? from : undefined;
@@ -101,6 +101,6 @@ export async function createTask(
       }
       return presentTask(tx.db, row);
     },
-    { once: origin?.callId },
+    { once: from && ("callId" in from ? from.callId : from.once) },
   );
 }

@@ -1,11 +1,13 @@
 import type { Tool } from "../agent/tool.ts";
 import { readProcessTool, startProcessTool, stopProcessTool } from "./background.ts";
+import { applySubagentTool, askProjectTool, delegateTool } from "./delegating.ts";
 import { readDocumentTool, writeDocumentTool } from "./documents.ts";
 import { editFileTool, readFileTool, searchFilesTool, writeFileTool } from "./files.ts";
 import { blockTaskTool, finishTaskTool, reviewTaskTool } from "./finishing.ts";
 import { approveTaskTool, messageTaskTool, updateTaskTool } from "./managing.ts";
 import { rememberTool, searchHistoryTool } from "./memory.ts";
 import { createProjectTool, deleteProjectTool, proposeHireTool, readOrgTool, readProjectTool } from "./org.ts";
+import { presentPlanTool, updateTodosTool } from "./planning.ts";
 import { runCommandTool } from "./run-command.ts";
 import { sendFileTool } from "./send-file.ts";
 import { askUserTool, suggestRepliesTool } from "./talking.ts";
@@ -45,4 +47,9 @@ export const allTools: Tool[] = [
   startProcessTool,
   readProcessTool,
   stopProcessTool,
+  presentPlanTool,
+  updateTodosTool,
+  delegateTool,
+  applySubagentTool,
+  askProjectTool,
 ];

@@ -1,13 +1,14 @@
 import { z } from "zod";
 import { defineTool, type Seat, type ToolContext, type ToolResult } from "../agent/tool.ts";
 import { limits } from "../protocol/limits.ts";
+import { actingModes } from "../protocol/modes.ts";
 import { backgroundLimits, type RunnerOperations } from "../protocol/runner.ts";
 import { describeEnd } from "../workspace/commands.ts";
 import { provideAttachments } from "./attachments.ts";
 import { commandResult, proposeCommand } from "./run-command.ts";
 
 /** Those whose turns are long enough to use a server that they start. */
-const seats: Seat[] = ["run", "review"];
+const seats: Seat[] = ["run", "review", "delegate"];
 
 /** Long enough to see a command fail at once. */
 const firstLookMs = 2000;
@@ -42,6 +43,7 @@ export const startProcessTool = defineTool({
       .optional(),
   }),
   seats,
+  modes: actingModes,
   effect: "acts",
   activity: "Starting a background process",
   describe: ({ name, command }) => ({ label: `Starting ${name} in the background`, command }),
@@ -68,6 +70,7 @@ export const readProcessTool = defineTool({
       .optional(),
   }),
   seats,
+  modes: actingModes,
   // The process may have changed files, which are then saved.
   effect: "acts",
   activity: "Reading a process's output",
@@ -87,6 +90,7 @@ export const stopProcessTool = defineTool({
   description: "End a background process.",
   input: z.object({ name }),
   seats,
+  modes: actingModes,
   effect: "acts",
   activity: "Stopping a background process",
   describe: ({ name }) => ({ label: `Stopping ${name}` }),

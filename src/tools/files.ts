@@ -3,12 +3,13 @@ import { defineTool, everySeat } from "../agent/tool.ts";
 import { isAttachmentPath } from "../chat/attachments.ts";
 import { CadreError } from "../protocol/errors.ts";
 import { findKeys, hiddenKey, maskKeys } from "../protocol/keys.ts";
+import { actingModes } from "../protocol/modes.ts";
 import { ProjectKey } from "../protocol/org.ts";
 import type { Checkout } from "../workspace/checkout.ts";
 import { readAttached } from "./attachments.ts";
 import { footerBytes, pageOf } from "./paging.ts";
 import { withCheckpoint } from "./saving.ts";
-import { projectFor } from "./scope.ts";
+import { filesFor } from "./scope.ts";
 
 const Path = z.string().min(1);
 
@@ -22,7 +23,7 @@ export const readFileTool = defineTool({
   describe: ({ path }) => ({ label: `Reading ${isAttachmentPath(path) ? path.split("/").at(-1) : path}` }),
   async run(ctx, { path, fromLine = 1, project }) {
     if (isAttachmentPath(path)) return readAttached(ctx, path, fromLine);
-    const bytes = await ctx.checkout(await projectFor(ctx, project)).readFile(path);
+    const bytes = await (await filesFor(ctx, project)).readFile(path);
     if (bytes.subarray(0, 8000).includes(0))
       throw new CadreError(
         "invalid",
@@ -49,9 +50,11 @@ export const searchFilesTool = defineTool({
   activity: "Searching the files",
   describe: ({ pattern }) => ({ label: pattern ? `Searching for ${pattern}` : "Listing the files" }),
   async run(ctx, { pattern, glob, project }) {
-    const { lines, cut } = await ctx
-      .checkout(await projectFor(ctx, project))
-      .search({ pattern, glob, maxBytes: ctx.resultBytes - footerBytes });
+    const { lines, cut } = await (await filesFor(ctx, project)).search({
+      pattern,
+      glob,
+      maxBytes: ctx.resultBytes - footerBytes,
+    });
     return cut
       ? `${lines}\n[There is more. Narrow the pattern or the glob.]`
       : lines || (pattern ? "No line matches." : "No files.");
@@ -62,7 +65,8 @@ export const writeFileTool = defineTool({
   name: "write_file",
   description: "Create a file or replace all of it. Folders are made as needed.",
   input: z.object({ path: Path, content: z.string() }),
-  seats: ["run"],
+  seats: ["run", "delegate"],
+  modes: actingModes,
   effect: "acts",
   activity: "Writing a file",
   describe: ({ path }) => ({ label: `Writing ${path}` }),
@@ -72,7 +76,7 @@ export const writeFileTool = defineTool({
     action: "Write the file",
   }),
   async run(ctx, { path, content }) {
-    const checkout = ctx.checkout(await projectFor(ctx));
+    const checkout = await filesFor(ctx);
     await refuseMask(checkout, path, content);
     await checkout.writeFile(path, content);
     return withCheckpoint(ctx, checkout, { text: `Wrote ${path} (${Buffer.byteLength(content)} bytes).` });
@@ -83,13 +87,14 @@ export const editFileTool = defineTool({
   name: "edit_file",
   description: "Replace old with new in a file. old must occur exactly once.",
   input: z.object({ path: Path, old: z.string().min(1), new: z.string() }),
-  seats: ["run"],
+  seats: ["run", "delegate"],
+  modes: actingModes,
   effect: "acts",
   activity: "Editing a file",
   describe: ({ path }) => ({ label: `Editing ${path}` }),
   propose: ({ path }) => ({ kind: "files", sentence: `Edit ${path}`, action: "Make the edit" }),
   async run(ctx, input) {
-    const checkout = ctx.checkout(await projectFor(ctx));
+    const checkout = await filesFor(ctx);
     await refuseMask(checkout, input.path, input.old + input.new);
     await checkout.writeFile(input.path, replaceOnce(await checkout.readFile(input.path), input));
     return withCheckpoint(ctx, checkout, { text: `Edited ${input.path}.` });

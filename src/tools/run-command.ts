@@ -10,7 +10,7 @@ import type { Checkout } from "../workspace/checkout.ts";
 import { describeEnd } from "../workspace/commands.ts";
 import { provideAttachments } from "./attachments.ts";
 import { withCheckpoint } from "./saving.ts";
-import { projectFor } from "./scope.ts";
+import { filesFor } from "./scope.ts";
 
 /** Left free in a result for how the command ended and what was not kept. */
 const footerBytes = 600;
@@ -20,14 +20,14 @@ const gistOf = (command: string): string => (/^[^\n;]{1,60}$/.test(command.trim(
 
 export const proposeCommand = (
   { command, project }: { command: string; project?: string },
-  turn: Pick<ToolContext, "project" | "seat">,
+  turn: Pick<ToolContext, "project" | "seat" | "mode">,
 ): Proposal => ({
   kind: "commands",
   sentence: `Run a command in the sandbox of ${project ?? turn.project.key}`,
   action: "Run the command",
   consequence:
-    turn.seat === "run"
-      ? "Its changes to files are kept on the task's branch."
+    turn.seat === "run" || (turn.mode && (project ?? turn.project.key) === turn.project.key)
+      ? "Its changes to files are kept on this work's own branch."
       : "It runs on a scratch copy, whose changes are dropped.",
   command,
 });
@@ -65,7 +65,7 @@ export const runCommandTool = defineTool({
   describe: ({ command }) => ({ label: `Running ${gistOf(command)}`, command }),
   propose: proposeCommand,
   async run(ctx, { command, timeoutSeconds, project }) {
-    const checkout = ctx.checkout(await projectFor(ctx, project));
+    const checkout = await filesFor(ctx, project);
     const timeoutMs = timeoutSeconds ? Math.ceil(timeoutSeconds * 1000) : limits.command.timeoutMs;
     await provideAttachments(ctx, checkout, command);
     let printed = "";

@@ -3,6 +3,7 @@ import { appendEntries, cadre } from "../chat/entries.ts";
 import { projectOfChannel } from "../org/channel-project.ts";
 import { headquartersKey, type ProjectWithRoster, requireProject, visibleProjects } from "../org/directory.ts";
 import { CadreError } from "../protocol/errors.ts";
+import type { Checkout } from "../workspace/checkout.ts";
 
 /** The project that a call means. Only the CEO may reach beyond the one it is in, and no further than its actor can. */
 export async function projectFor(ctx: ToolContext, key = ctx.project.key): Promise<ProjectWithRoster> {
@@ -14,6 +15,12 @@ export async function projectFor(ctx: ToolContext, key = ctx.project.key): Promi
     if (!(await visibleProjects(store, actor)).some((linked) => linked.key === key)) return offerLink(ctx, key);
   }
   return requireProject(store, actor, key);
+}
+
+/** The files that a call means. A thread at HQ has its own, whether or not its person may see HQ's. */
+export async function filesFor(ctx: ToolContext, key = ctx.project.key): Promise<Checkout> {
+  const isOwnAtHq = ctx.mode && key === ctx.project.key && key === headquartersKey;
+  return ctx.checkout(isOwnAtHq ? ctx.project : await projectFor(ctx, key));
 }
 
 /** It is offered whether or not there is such a project, so that a channel learns nothing by asking. */

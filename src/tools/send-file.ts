@@ -5,11 +5,11 @@ import { defineTool, type ToolContext } from "../agent/tool.ts";
 import { isAttachmentPath, requireAttachment, shareFile } from "../chat/attachments.ts";
 import type { StoredFile } from "../protocol/files.ts";
 import { ProjectKey } from "../protocol/org.ts";
-import { projectFor } from "./scope.ts";
+import { filesFor } from "./scope.ts";
 
 async function fileAt(ctx: ToolContext, path: string, project?: string): Promise<StoredFile> {
   if (isAttachmentPath(path)) return requireAttachment(ctx.store.read, ctx.origin.conversationId, path);
-  const bytes = await ctx.checkout(await projectFor(ctx, project)).readFile(path);
+  const bytes = await (await filesFor(ctx, project)).readFile(path);
   return ctx.files.save(ctx.actor, posix.basename(path), Readable.from([bytes]));
 }
 
@@ -19,6 +19,7 @@ export const sendFileTool = defineTool({
   input: z.object({ path: z.string().min(1), project: ProjectKey.optional() }),
   seats: ["ceo", "chat"],
   effect: "records",
+  staysInLog: true,
   activity: "Sending a file",
   describe: ({ path }) => ({ label: `Sending ${posix.basename(path)}` }),
   async run(ctx, { path, project }) {

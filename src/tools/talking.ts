@@ -23,7 +23,7 @@ export const askUserTool = defineQuestionTool({
   description:
     "Ask the person what only they can decide, and wait for the answer. recommended is one of the options, word for word.",
   input: z.object({ questions: z.array(AskedQuestion).min(1).max(10) }),
-  seats: ["ceo", "chat", "run", "review"],
+  seats: ["ceo", "chat", "run", "review", "delegate"],
   activity: "Asking you",
   questions: ({ questions }) => questions.map(withRecommended),
 });
@@ -34,6 +34,7 @@ export const suggestRepliesTool = defineTool({
   input: z.object({ replies: z.array(z.string().trim().min(1).max(200)).min(1) }),
   seats: ["ceo", "chat"],
   effect: "records",
+  staysInLog: true,
   activity: "Suggesting replies",
   run: async (_, { replies }) => ({ text: "Offered.", suggestions: [...new Set(replies)].slice(0, mostSuggestions) }),
 });

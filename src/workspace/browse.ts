@@ -10,14 +10,22 @@ import { toWorkspacePath } from "./paths.ts";
 
 const literalPaths = { GIT_LITERAL_PATHSPECS: "1" };
 
-/** `ref` is `main`, `task/KEY`, `thread/ID` or a commit, and never any other expression that git would accept. */
+/**
+ * `ref` is `main`, `task/KEY` or a commit, and never any other expression that git would accept. A short id could be
+ * guessed, so it names only a commit that the whole project shares.
+ */
 export async function resolveRef(repository: string, ref: string): Promise<string> {
-  const name = /^(main|(task|thread)\/[\w-]+)$/.test(ref) ? `refs/heads/${ref}` : /^[0-9a-f]{7,40}$/.test(ref) && ref;
+  const name = /^(main|task\/[\w-]+)$/.test(ref) ? `refs/heads/${ref}` : /^[0-9a-f]{7,40}$/.test(ref) && ref;
   const commit =
     name && (await git(repository, ["rev-parse", "--verify", "--quiet", `${name}^{commit}`], { allow: [1, 128] }));
-  if (!commit) throw new CadreError("not_found", `There is no branch or commit ${ref}.`);
-  return commit;
+  const isShared = (id: string): Promise<string> =>
+    git(repository, ["for-each-ref", "--count=1", "--contains", id, "refs/heads/main", "refs/heads/task"]);
+  if (commit && (name !== ref || commit === ref || (await isShared(commit)))) return commit;
+  throw noSuchRef(ref);
 }
+
+export const noSuchRef = (ref: string): CadreError =>
+  new CadreError("not_found", `There is no branch or commit ${ref}.`);
 
 async function listTree(
   repository: string,

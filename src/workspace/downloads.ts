@@ -2,9 +2,8 @@ import { PassThrough, type Readable } from "node:stream";
 import { requireProject } from "../org/directory.ts";
 import type { Actor } from "../protocol/access.ts";
 import { type ArchiveFormat, repositoryLimits } from "../protocol/repositories.ts";
-import { resolveRef } from "./browse.ts";
 import { GitError, spawnGit } from "./git.ts";
-import type { FilesContext } from "./project-files.ts";
+import { type FilesContext, locateRef } from "./project-files.ts";
 import { mainRef } from "./repositories.ts";
 
 // The ways that people take a project's work away.
@@ -52,8 +51,7 @@ export async function archiveProject(
   actor: Actor,
   { key, ref, format }: { key: string; ref: string; format: ArchiveFormat },
 ): Promise<Archive> {
-  const repository = await ctx.repositories.open((await requireProject(ctx.store, actor, key)).id);
-  const commit = await resolveRef(repository, ref);
+  const [repository, commit] = await locateRef(ctx, actor, key, ref);
   const folder = `${key}-${commit.slice(0, 7)}`;
   // A bare repository has no attributes of its own, so `export-ignore` holds nothing back.
   const args = ["archive", "--worktree-attributes", `--format=${format}`, `--prefix=${folder}/`, commit];

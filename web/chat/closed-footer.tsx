@@ -9,6 +9,8 @@ import { Bubble } from "./messages.tsx";
 const reasons: Record<Shown["kind"], string> = {
   run: "This task is done. For more, ask the CEO or file a new task.",
   stream: "This agent is disabled or has been removed. The Team page shows which.",
+  thread: "This thread is closed.",
+  delegate: "This subagent's thread is closed.",
   room: "This room is closed.",
   app: "This conversation is closed. The next message from the app starts a new one.",
   channel: "This conversation belongs to its channel. Mention the bot there to go on.",

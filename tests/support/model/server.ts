@@ -31,6 +31,7 @@ export class ScriptedModel {
     throw new Rejection(`No reply is scripted for @${agent}.`);
   };
   summarises: Responder = { text: "Earlier, they talked." };
+  names: Responder = { text: "A short title" };
   reviews: Responder = {
     calls: [{ name: "review_task", input: { verdict: "approve", comment: "It does what was asked." } }],
   };
@@ -128,9 +129,13 @@ export class ScriptedModel {
     }
   }
 
-  #responderFor({ agent, tools, messages }: ModelRequest): Responder {
+  #responderFor({ agent, system, tools, messages }: ModelRequest): Responder {
     const next = (who) => this.#scripts.get(who)?.shift();
     if (agent === "scribe") return next("scribe") ?? this.summarises;
+    if (agent === "namer") return next("namer") ?? this.names;
+    // A subagent is scripted by its brief, since several share a handle.
+    if (system.includes("You are a subagent"))
+      return next([...this.#scripts.keys()].find((brief) => messages[0].text.endsWith(brief))) ?? this.otherwise;
     const task = /\b[A-Z][A-Z0-9]+-\d+(?=: )/.exec(messages[0].text)?.[0];
     if (tools.includes("review_task")) return next(`review ${task}`) ?? next(agent) ?? this.reviews;
     return (tools.includes("finish_task") && next(task)) || next(agent) || this.otherwise;
