@@ -1,5 +1,7 @@
+import { LRUCache } from "lru-cache";
 import { currentActor } from "../access/people.ts";
 import { documentNames } from "../knowledge/documents.ts";
+import { orgTimeZone } from "../meter/calendar.ts";
 import { headquartersKey, visibleProjects } from "../org/directory.ts";
 import type { Store } from "../store/store.ts";
 import type { Seat } from "./tool.ts";
@@ -9,7 +11,10 @@ export type Facts = Record<string, string>;
 
 const mostProjectsNamed = 20;
 const mostDocumentsNamed = 10;
-const clock = new Intl.DateTimeFormat("en-GB", { dateStyle: "full", timeStyle: "short", timeZone: "UTC" });
+const clocks = new LRUCache<string, Intl.DateTimeFormat>({
+  max: 2,
+  memoMethod: (timeZone) => new Intl.DateTimeFormat("en-GB", { dateStyle: "full", timeStyle: "short", timeZone }),
+});
 
 async function documentsFact(store: Store, projectId: string): Promise<Facts> {
   const names = await documentNames(store, projectId);
@@ -23,7 +28,8 @@ export async function factsFor(
   { seat, project }: { seat: Seat; project: { id: string } },
   actorId: string,
 ): Promise<Facts> {
-  const facts: Facts = { Now: `${clock.format(new Date())} UTC` };
+  const timeZone = await orgTimeZone.get(store);
+  const facts: Facts = { Now: `${clocks.memo(timeZone).format(new Date())} ${timeZone}` };
   if (seat !== "ceo") return { ...facts, ...(await documentsFact(store, project.id)) };
 
   const actor = await currentActor(store.read, actorId);

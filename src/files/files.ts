@@ -112,6 +112,12 @@ export class Files {
     return { data, mediaType: data.toString("latin1", 1, 4) === "PNG" ? "image/png" : "image/jpeg" };
   }
 
+  /** Removes its bytes and its reading, once any reader has finished with them. Its rows are the caller's to delete. */
+  async remove(id: string): Promise<void> {
+    await Promise.allSettled([this.#readings.get(id)]);
+    await rm(join(this.#root, id), { recursive: true, force: true, maxRetries: 3 });
+  }
+
   async close(): Promise<void> {
     this.#readers.close();
     for (const content of this.#saves.keys()) content.destroy();

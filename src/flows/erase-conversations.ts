@@ -1,5 +1,4 @@
 import { rm } from "node:fs/promises";
-import { dirname } from "node:path";
 import type { ChatContext } from "../chat/messages.ts";
 import { outputsOf } from "../chat/outputs.ts";
 import type { Conversation, Prisma } from "../store/generated/client.ts";
@@ -34,7 +33,7 @@ export async function eraseUploads(
       (await store.read.attachment.count({ where: { fileId, ...elsewhere } })) +
       (await store.read.fileShare.count({ where: { fileId, audience: { not: audience } } })) +
       (await store.read.queued.count({ where: { attachments: { contains: fileId }, ...elsewhere } }));
-    if (usesElsewhere === 0) await remove(dirname(files.pathOf(fileId)));
+    if (usesElsewhere === 0) await files.remove(fileId);
     await store.write(async ({ db }) => {
       await db.fileShare.deleteMany({ where: { fileId, audience } });
       await db.attachment.deleteMany({ where: { fileId, conversation } });

@@ -9,8 +9,8 @@ import { scrub } from "../store/scrub.ts";
 import type { Tx } from "../store/store.ts";
 import { onceAtRest } from "../threads/at-rest.ts";
 import { requireThread } from "../threads/threads.ts";
-import { repositoryPath } from "../workspace/repositories.ts";
 import { git } from "../workspace/git.ts";
+import { repositoryPath } from "../workspace/repositories.ts";
 import { type ErasingContext, eraseLog, eraseMentions, eraseUploads } from "./erase-conversations.ts";
 
 type Context = ErasingContext & { log: Logger };

@@ -1,4 +1,3 @@
-import { eraseLog, eraseMentions, eraseUploads, remove } from "./erase-conversations.ts";
 import { projectAudience, requireAdmin } from "../access/rights.ts";
 import type { Compactor } from "../agent/compactor.ts";
 import type { ChatContext } from "../chat/messages.ts";
@@ -9,6 +8,7 @@ import type { Conversation, Project } from "../store/generated/client.ts";
 import type { Store, Tx } from "../store/store.ts";
 import type { Remotes } from "../workspace/remotes.ts";
 import { type Repositories, repositoryPath } from "../workspace/repositories.ts";
+import { eraseLog, eraseMentions, eraseUploads, remove } from "./erase-conversations.ts";
 import { eraseReplaysOfTasks, eraseReplaysUnder } from "./erase-replays.ts";
 import { announceTrash, beingErased, requireTrashed } from "./trash.ts";
 

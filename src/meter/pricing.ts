@@ -9,7 +9,8 @@ const million = 1_000_000;
 export const toMicros = (dollars: number): number => Math.round(dollars * million);
 
 export function formatDollars(micros: number): string {
-  return `$${(micros / million).toLocaleString("en-US", { minimumFractionDigits: 2, maximumFractionDigits: 6 })}`;
+  const maximumFractionDigits = micros < million / 10 ? 6 : 2;
+  return `$${(micros / million).toLocaleString("en-US", { minimumFractionDigits: 2, maximumFractionDigits })}`;
 }
 
 /** The rates for a call with this much input in all. Cached tokens without a price of their own cost as much as others. */

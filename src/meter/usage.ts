@@ -2,6 +2,7 @@ import { isAdmin } from "../access/rights.ts";
 import { requireProject, visibleProjects } from "../org/directory.ts";
 import type { Actor } from "../protocol/access.ts";
 import { CadreError } from "../protocol/errors.ts";
+import { groupBy } from "../protocol/grouping.ts";
 import type { Share, Usage, UsageRange, UsageReport } from "../protocol/meter.ts";
 import type { Db, Store } from "../store/store.ts";
 import { addDays, daysFrom, nextStartOf, orgTimeZone, startOf, today } from "./calendar.ts";
@@ -92,18 +93,16 @@ async function sharesOf(
     // A model has a row for each project that used it.
     take: kind === "model" ? undefined : mostShares,
   });
-  const byId = new Map<string, Sums[]>();
-  for (const { scope, _sum } of groups) {
-    const id = scope
+  const byId = groupBy(groups, ({ scope }) =>
+    scope
       .split(":")
       .slice(kind === "model" ? 2 : 1)
-      .join(":");
-    byId.set(id, [...(byId.get(id) ?? []), _sum]);
-  }
+      .join(":"),
+  );
   const names = await namersFor(db)[kind]([...byId.keys()]);
-  const shares = [...byId].map(([id, sums]) => {
+  const shares = [...byId].map(([id, rows]) => {
     const { key, label } = names.find((name) => name.id === id) ?? { key: null, label: `A deleted ${kind}` };
-    return { key, label, ...toSpend(sums) };
+    return { key, label, ...toSpend(rows.map(({ _sum }) => _sum)) };
   });
   shares.sort((a, b) => b.costMicros - a.costMicros);
   const rest = toSpend(

@@ -33,8 +33,8 @@ export async function budgetSpent(db: Db, standing: Measured, day: string): Prom
   const isChannels = scope.startsWith("actor:");
   const name = nameOf(isChannels ? channelsOwn : await ownerOf(db, scope), standing);
   const remedy = period
-    ? `It starts afresh on ${nextStartOf(period, day)}. An admin can raise it in Settings → Budget; then send again to carry on.`
-    : "Send again to carry on, or raise it in Settings → Budget.";
+    ? `It starts afresh on ${nextStartOf(period, day)}, and an admin can raise it in Settings → Budget.`
+    : "A new message or Resume begins another, and an admin can raise it in Settings → Budget.";
   return new CadreError(
     "budget_spent",
     `${name} has no room for another model call: ${figuresOf(standing)}. ${remedy}`,

@@ -91,6 +91,6 @@ test("the CEO can say what was spent, and on what", async ({ hub }) => {
   const chat = await hub.openChat();
   await chat.ask("What did we spend, and on what?");
   expect(chat.streamed()).toMatch(
-    /By project: WEB Website: \$1.500003.*By task: WEB-1 Build the home page: \$1.500003.*The monthly budget: \$1.5\d* of \$100/s,
+    /By project: WEB Website: \$1.50.*By task: WEB-1 Build the home page: \$1.50.*The monthly budget: \$1.5\d* of \$100/s,
   );
 });

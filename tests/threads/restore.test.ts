@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { describe, expect } from "vitest";
 import { test } from "../support/fixtures.ts";
-import { callsTool, forever, held, says } from "../support/model/replies.ts";
+import { callsTool, forever, says } from "../support/model/replies.ts";
 import { upload } from "../support/sample-files.ts";
 import { filesOf, logOf, openThread, saidIn } from "../support/threads.ts";
 import { createProject, finishes, runs, writes } from "../support/work.ts";

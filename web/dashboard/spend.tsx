@@ -2,14 +2,14 @@ import type { ReactNode } from "react";
 import { Link } from "wouter";
 import type { Dashboard } from "../../src/protocol/overview.ts";
 import { useBudget } from "../api/queries.ts";
-import { dollars } from "../ui/format.ts";
+import { dayName, dollars } from "../ui/format.ts";
 import { Gauge } from "../ui/gauge.tsx";
 
 export function Spend({ spend: { costMicros, days, projects } }: Pick<Dashboard, "spend">): ReactNode {
   const budget = useBudget().data;
   return (
     <div className="flex flex-col gap-3 text-sm">
-      <Link href="/settings/budget" className="flex flex-col gap-1.5 rounded-sm">
+      <Link href="/usage" className="flex flex-col gap-1.5 rounded-sm">
         <span className="text-muted">
           <span className="text-lg font-semibold text-ink tabular-nums">{dollars(costMicros)}</span>
           {budget && ` of $${budget.monthlyUsd.toLocaleString("en-US")}`}
@@ -31,10 +31,7 @@ export function Spend({ spend: { costMicros, days, projects } }: Pick<Dashboard,
   );
 }
 
-const dayName = (day: string): string =>
-  new Date(day).toLocaleDateString(undefined, { month: "short", day: "numeric", timeZone: "UTC" });
-
-/** A bar for each day of the month, which turns at midnight UTC as the budget does. */
+/** A bar for each day of the month, in the org's time zone. */
 function Days({ days }: Pick<Dashboard["spend"], "days">): ReactNode {
   const month = days[0]?.day.slice(0, 7) ?? "";
   const first = new Date(`${month}-01`);

@@ -1,3 +1,4 @@
+import { groupBy } from "../../src/protocol/grouping.ts";
 import type { Activity, DiffLine } from "../../src/protocol/tasks.ts";
 import type { FileDiff } from "../../src/protocol/workspace.ts";
 
@@ -29,14 +30,12 @@ export function rowsOf({ path, patch }: FileDiff): Row[] {
 
 /** A comment goes to the nearest line that still says what it was about. Those with no such line are under `undefined`. */
 export function placeComments(rows: Row[], comments: Activity[]): Map<Row | undefined, Activity[]> {
-  const placed = new Map<Row | undefined, Activity[]>();
-  for (const comment of comments) {
+  return groupBy(comments, (comment) => {
     const { side, number, text } = comment.line as DiffLine;
     const distance = ({ place }: Row): number => Math.abs((place as DiffLine).number - number);
     const [row] = rows
       .filter(({ place }) => place?.side === side && (text ? place.text === text : place.number === number))
       .sort((a, b) => distance(a) - distance(b));
-    placed.set(row, [...(placed.get(row) ?? []), comment]);
-  }
-  return placed;
+    return row;
+  });
 }
