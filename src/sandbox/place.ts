@@ -52,6 +52,7 @@ export class Place {
   /** The set-up whose result it holds. */
   setup: Setup | undefined;
   isUp = false;
+  claims = 0;
   idleSince = performance.now();
   readonly #onEnd: () => void;
   readonly #ending = new AbortController();

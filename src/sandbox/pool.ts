@@ -21,6 +21,8 @@ export type { Want };
 export type Claim = {
   sandbox: Sandbox;
   memoryBytes: number;
+  /** An earlier claim may have left files in it. */
+  wasUsed: boolean;
   /** It already holds the result of the wanted set-up. */
   isSetUp: boolean;
   /** With `cache`, its files are also kept for later sandboxes, so they must be nothing but `main` and that result. */
@@ -260,6 +262,7 @@ export class Pool {
     return {
       sandbox,
       memoryBytes: place.spec.limits.memoryBytes,
+      wasUsed: place.claims++ > 0,
       isSetUp,
       async markSetUp({ cache }) {
         place.setup = wantedSetup;

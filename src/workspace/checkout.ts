@@ -248,10 +248,10 @@ export class Checkout {
     position.catch(() => {});
     const wantedSetup = this.#options.setup ? await setupAt(await position, this.#options.setup) : undefined;
     const claim = await this.#claimFromPool({ ...this.#options, wantedSetup });
-    const { sandbox } = claim;
-    const wasUsed = sandbox.commits.size > 0;
+    const { sandbox, wasUsed } = claim;
     try {
-      await this.#checkOut(sandbox, await position);
+      const isPrewarmed = !wasUsed && !this.#options.branch && sandbox.commits.has((await position).commit);
+      if (!isPrewarmed) await this.#checkOut(sandbox, await position);
     } catch (error) {
       await sandbox.close();
       claim.release();

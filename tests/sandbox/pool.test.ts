@@ -149,6 +149,16 @@ describe("prewarm", () => {
     expect((await listing(hub.api)).items).toMatchObject([{ id: standby.id, work: { kind: "chat" } }, {}]);
   });
 
+  test("it has the project's files, and drops the first turn's changes like any other", async ({ hub }) => {
+    await resultsOfRun(hub, [writes("menu", "bread\n")]);
+    await hub.api.delete(`/api/sandboxes/${(await listing(hub.api)).items[0].id}`);
+    const id = await openStream(hub);
+    expect(await prewarm(hub.api, id)).toEqual({ started: true });
+    await runInChat(hub, id, "cat menu; echo cake > menu");
+    const results = (await runInChat(hub, id, "cat menu")).results();
+    expect(results.map(({ text }) => text)).toEqual(Array(2).fill("bread\n[Exit code 0]"));
+  });
+
   test("a message sent before it is up waits for it, and it then serves that person alone", async ({ hub }) => {
     const member = await hub.addPerson("member", ["WEB"]);
     const [mine, theirs] = [await openStream(hub), await openStream(hub, "WEB", member)];
