@@ -55,4 +55,4 @@ export function lineUp<T extends Asker>(waiting: T[], history: History): T[] {
 }
 
 export const waitingWords = (ahead: number): string =>
-  `Waiting for a free sandbox (${ahead === 0 ? "next in line" : `${ahead} ahead`})`;
+  `Waits for a sandbox (${ahead === 0 ? "next" : `${ahead} ahead`})`;

@@ -25,9 +25,9 @@ describe.runIf(hasChromium)("sandboxes", () => {
     await setPolicy(hub.api, { check: "true" });
     const first = await busyTask(hub, "WEB-1");
     await first.started();
-    await (await busyTask(hub, "WEB-2")).says("next in line");
+    await (await busyTask(hub, "WEB-2")).says("(next)");
 
-    const waits = "Waiting for a free sandbox (next in line)";
+    const waits = "Waits for a sandbox (next)";
     await openAt(page, hub, "/tasks/WEB-2");
     await sees(stripOf(page), waits);
     await page.goto(`${hub.url}/projects/WEB`);

@@ -124,6 +124,8 @@ describe.runIf(hasDocker)("system packages", { timeout: 90_000 }, () => {
   }) => {
     await hub.api.patch(path, { image: apt.image, packages: ["loaf"] });
     await soon(async () => (await buildOf(hub)).state).toBe("failed");
+    if (process.platform === "linux")
+      expect((await buildOf(hub)).detail).toContain(`Cadre refused a connection to ${apt.host}`);
     expect([apt.downloads, hub.images()]).toEqual([[], []]);
 
     await hub.api.put("/api/projects/WEB/egress", { privateHosts: [apt.host] });

@@ -33,13 +33,13 @@ describe("admission", () => {
     const tasks = {};
     for (const key of ["WEB-1", "WEB-2", "WEB-3", "APP-1", "APP-2"]) {
       tasks[key] = await busyTask(hub, key);
-      await (key === "WEB-1" ? tasks[key].started() : tasks[key].says("Waiting for a free sandbox"));
+      await (key === "WEB-1" ? tasks[key].started() : tasks[key].says("Waits for a sandbox"));
     }
     await soon(() => lineOf(hub.api)).toEqual(["APP-1", "WEB-2", "APP-2", "WEB-3"]);
     await tasks["WEB-3"].says("(3 ahead)");
 
     await hub.api.patch("/api/tasks/WEB-3", { priority: "urgent" });
-    await tasks["WEB-3"].says("(next in line)");
+    await tasks["WEB-3"].says("(next)");
     const order = ["WEB-1", "WEB-3", "APP-1", "WEB-2", "APP-2"];
     for (const [index, key] of order.entries()) {
       await tasks[key].started();
@@ -51,7 +51,7 @@ describe("admission", () => {
 
   test("a chat's command runs while the pool is full of runs and more wait", async ({ hub }) => {
     await (await busyTask(hub, "WEB-1")).started();
-    await (await busyTask(hub, "WEB-2")).says("next in line");
+    await (await busyTask(hub, "WEB-2")).says("(next)");
     expect((await runInChat(hub, await openStream(hub))).results()[0].text).toBe("hello\n[Exit code 0]");
     expect(await lineOf(hub.api)).toEqual(["WEB-2"]);
   });
@@ -59,11 +59,11 @@ describe("admission", () => {
   test("a task that is stopped leaves the line, and those behind it move up", async ({ hub }) => {
     await (await busyTask(hub, "WEB-1")).started();
     const second = await busyTask(hub, "WEB-2");
-    await second.says("next in line");
+    await second.says("(next)");
     const third = await busyTask(hub, "WEB-3");
     await third.says("1 ahead");
     await second.run.stop();
-    await third.says("next in line");
+    await third.says("(next)");
     expect(await lineOf(hub.api)).toEqual(["WEB-3"]);
   });
 
@@ -71,10 +71,10 @@ describe("admission", () => {
     await setPolicy(hub.api, { check: "true" });
     const checked = await busyTask(hub, "WEB-1");
     await checked.started();
-    await (await busyTask(hub, "APP-1")).says("next in line");
+    await (await busyTask(hub, "APP-1")).says("(next)");
     checked.finish();
     await soon(async () => (await hub.api.get("/api/sandboxes/waiting")).items).toMatchObject([
-      { work: { kind: "check", task: "WEB-1" }, words: "Waiting for a free sandbox (next in line)" },
+      { work: { kind: "check", task: "WEB-1" }, words: "Waits for a sandbox (next)" },
     ]);
   });
 

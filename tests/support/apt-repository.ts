@@ -41,8 +41,10 @@ export async function startAptRepository(names: string[]) {
     response.statusCode = files.has(path) ? 200 : 404;
     response.end(files.get(path));
   });
-  await once(server.listen(0, "127.0.0.1"), "listening");
-  const host = `127.0.0.1:${server.address().port}`;
+  // Programs skip the proxy for 127.0.0.1, and a real mirror is reached through it. Only Linux has another address.
+  const address = process.platform === "linux" ? "127.0.0.2" : "127.0.0.1";
+  await once(server.listen(0, address), "listening");
+  const host = `${address}:${server.address().port}`;
 
   const image = `cadre-apt-test:${crypto.randomUUID()}`;
   const sources = `rm -f /etc/apt/sources.list.d/* /etc/apt/apt.conf.d/*prox*; echo 'deb [trusted=yes] http://${host} ./' > /etc/apt/sources.list`;

@@ -9,7 +9,6 @@ import { useRights } from "../org/queries.ts";
 import { Section } from "../settings/section.tsx";
 import { Button } from "../ui/button.tsx";
 import { duration } from "../ui/format.ts";
-import { Gauge } from "../ui/gauge.tsx";
 import { Loaded } from "../ui/states.tsx";
 import { memory } from "./memory.ts";
 
@@ -46,7 +45,10 @@ function Listing({ items, waiting, pool, now }: SandboxListing & { now: number }
     <>
       {pool && (
         <div className="flex flex-col gap-1.5">
-          <Gauge used={pool.countedBytes} limit={pool.budgetBytes} />
+          {/* A full pool is no alarm, so this is not the gauge of budgets. */}
+          <div aria-hidden className="h-1.5 overflow-hidden rounded-full bg-line">
+            <div className="h-full bg-accent" style={{ width: `${(100 * pool.countedBytes) / pool.budgetBytes}%` }} />
+          </div>
           <p className="text-xs text-muted">
             {memory(pool.countedBytes)} of the pool's {memory(pool.budgetBytes)} is set aside. Tasks leave{" "}
             {memory(pool.heldForChatBytes)} for chat.
@@ -79,7 +81,7 @@ function Listing({ items, waiting, pool, now }: SandboxListing & { now: number }
           <h3 className="text-sm font-medium">Next in line</h3>
           <ol aria-label="Waiting for a sandbox" className="divide-y rounded-lg border">
             {waiting.map((waiter) => (
-              <Row key={waiter.id} {...waiter} state="waiting" facts={[`for ${age(waiter.since)}`]} />
+              <Row key={waiter.id} {...waiter} state="waiting" facts={[age(waiter.since)]} />
             ))}
           </ol>
         </div>
