@@ -11,9 +11,9 @@ export const unspacedScripts =
 /** A private-use character begins every scope, so that no word of a query is ever the start of one. */
 export const scopeMark = "\ue000";
 
-/** It walks the bytes, since taking the nth character would read the text from its start each time. */
+/** ASCII is told by its length, far sooner than by the pattern. The walk is by bytes, since taking the nth character would read the text from its start. */
 const spacedOut = (text: string): string => `
-  CASE WHEN ${text} NOT GLOB '*[${unspacedScripts}]*' THEN ${text} ELSE (
+  CASE WHEN octet_length(${text}) = length(${text}) OR ${text} NOT GLOB '*[${unspacedScripts}]*' THEN ${text} ELSE (
     WITH RECURSIVE walk(at, piece) AS (
       SELECT 1, '' UNION ALL
       SELECT at + octet_length(piece), substr(CAST(substr(CAST(${text} AS BLOB), at + octet_length(piece), 4) AS TEXT), 1, 1)

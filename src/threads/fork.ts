@@ -13,7 +13,7 @@ import { followHead, seqOfCut } from "./head.ts";
 import { ownBranch, requireThread } from "./threads.ts";
 
 /** Small enough that no write holds up a reply for long. */
-const entriesInAWrite = 2500;
+const entriesInAWrite = 1000;
 const suffix = " (fork)";
 
 async function requireUnchanged({ db }: Tx, { id, epoch }: Row): Promise<void> {

@@ -9,7 +9,7 @@ const reply =
   "Here is **what I found**, in short:\n\n- the form posts twice on `slow` networks\n- the header is too loud\n\nI would mend the form first, since it loses orders, and then look at the header together with the footer.";
 
 /** Writes exchanges straight into a stream that the hub has not yet read. None has been compacted, which is the worst case. */
-function fill(hub, conversationId: string, entries: number) {
+export function fill(hub, conversationId: string, entries: number) {
   const db = new Database(`${hub.env.CADRE_DATA_DIR}/cadre.db`);
   const add = db.prepare(
     "INSERT INTO Entry (conversationId, seq, id, type, text, fields, step, createdAt) VALUES (?, ?, ?, 'message', ?, ?, ?, ?)",

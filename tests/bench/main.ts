@@ -12,6 +12,7 @@ import { fullPool, prewarmedCommand } from "./pool.ts";
 import { buildRig, type Figure } from "./rig.ts";
 import { coldTask, commandStep } from "./sandbox.ts";
 import { search } from "./search.ts";
+import { longThread, subagents } from "./threads.ts";
 import { uploadMemory } from "./upload.ts";
 
 const [noDocker, noChromium] = [findDocker(), findChromium()];
@@ -31,6 +32,8 @@ const parts = [
   [bigBoard, noChromium],
   [bigRepository, noDocker],
   [search],
+  [longThread],
+  [subagents],
   [bigLedger, noChromium],
   [startAndMemory],
   [uploadMemory],
