@@ -21,6 +21,7 @@ const SettingsPage = lazily(async () => (await import("./settings/settings-page.
 const SetupPage = lazily(async () => (await import("./setup/setup-page.tsx")).SetupPage);
 const BoardPage = lazily(async () => (await import("./tasks/board-page.tsx")).BoardPage);
 const TaskPage = lazily(async () => (await import("./tasks/task-page.tsx")).TaskPage);
+const ThreadPage = lazily(async () => (await import("./threads/thread-page.tsx")).ThreadPage);
 const UsagePage = lazily(async () => (await import("./usage/usage-page.tsx")).UsagePage);
 
 export function App(): ReactNode {
@@ -49,6 +50,7 @@ function SignedIn(): ReactNode {
       <Route path="/projects/:key/team">{({ key }) => <RosterPage projectKey={key} />}</Route>
       <Route path="/projects/:key/documents">{({ key }) => <DocumentsPage projectKey={key} />}</Route>
       <Route path="/projects/:key/settings">{({ key }) => <ProjectSettingsPage projectKey={key} />}</Route>
+      <Route path="/threads/:id">{({ id }) => <ThreadPage id={id} />}</Route>
       <Route path="/usage">
         <UsagePage />
       </Route>

@@ -9,7 +9,10 @@ const queryKey = ["conversations"];
 async function fetchAll(): Promise<Conversation[]> {
   const all: Conversation[] = [];
   for (let cursor: string | undefined = ""; cursor !== undefined; ) {
-    const page: List<Conversation> = await api("GET", `/conversations?kind=stream,room,app,channel&cursor=${cursor}`);
+    const page: List<Conversation> = await api(
+      "GET",
+      `/conversations?kind=stream,room,app,channel,thread&cursor=${cursor}`,
+    );
     all.push(...page.items);
     cursor = page.next;
   }

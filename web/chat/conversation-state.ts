@@ -3,7 +3,7 @@ import type { ServerFrame } from "../../src/protocol/events.ts";
 import type { StoredFile } from "../../src/protocol/files.ts";
 import { liveOutputChars, replacesLiveText } from "../../src/protocol/live.ts";
 
-export type Outgoing = Pick<NewMessage, "text" | "delivery" | "approvals"> & { files?: StoredFile[]; topic?: Topic };
+export type Outgoing = Omit<NewMessage, "clientId" | "attachments" | "about"> & { files?: StoredFile[]; topic?: Topic };
 
 /** A message that the hub has not yet shown back. With `error`, it refused it. */
 export type Pending = Outgoing & { clientId: string; error?: string; isRetrying?: boolean };

@@ -1,6 +1,7 @@
 import { ArrowDown } from "lucide-react";
 import { type ReactNode, useCallback, useMemo, useRef, useState } from "react";
 import type { Entry } from "../../src/protocol/chat.ts";
+import type { ChoiceChange } from "../../src/protocol/threads.ts";
 import { useApprovalChoice } from "../cards/use-approval-choice.ts";
 import { Composer } from "../composer/composer.tsx";
 import { addToDraft } from "../composer/drafts.ts";
@@ -29,10 +30,26 @@ type Props = {
   footnote?: ReactNode;
   /** Something lies over it, so what comes meanwhile has not been read. */
   isCovered?: boolean;
+  /** Above the composer. */
+  strip?: ReactNode;
+  /** Inside the composer, in place of the Approvals menu. */
+  controls?: ReactNode;
+  /** Asked as each message is sent. */
+  choice?(): ChoiceChange | undefined;
 };
 
 /** Any conversation: a stream or a room, on the home page or in the dock, or a run's log. */
-export function ConversationView({ conversation, prompt, autoFocus, welcome, footnote, isCovered }: Props): ReactNode {
+export function ConversationView({
+  conversation,
+  prompt,
+  autoFocus,
+  welcome,
+  footnote,
+  isCovered,
+  strip,
+  controls,
+  choice,
+}: Props): ReactNode {
   const { id, kind } = conversation;
   const canWrite = !conversation.closed && kind !== "channel";
   const [state, store] = useConversation(id);
@@ -55,7 +72,7 @@ export function ConversationView({ conversation, prompt, autoFocus, welcome, foo
   }, [id, kind, handles, canWrite, focus]);
 
   function send(message: Outgoing): void {
-    store.send({ ...message, approvals });
+    store.send({ ...choice?.(), ...message, approvals });
     focus();
     showLatest();
   }
@@ -90,10 +107,12 @@ export function ConversationView({ conversation, prompt, autoFocus, welcome, foo
               Jump to latest
             </Button>
           )}
+          {strip}
           {canWrite ? (
             <Composer
               conversation={conversation}
               box={box}
+              controls={controls}
               label={prompt}
               autoFocus={autoFocus}
               isWorking={Boolean(state.live)}

@@ -28,6 +28,7 @@ type Props = {
   isWorking: boolean;
   isStopping: boolean;
   footnote?: ReactNode;
+  controls?: ReactNode;
   onSend(message: Outgoing): void;
   onStop(): Promise<void>;
 };
@@ -47,6 +48,7 @@ export function Composer({
   isWorking,
   isStopping,
   footnote,
+  controls,
   onSend,
   onStop,
 }: Props): ReactNode {
@@ -141,7 +143,7 @@ export function Composer({
         />
         <div className="flex items-center gap-0.5">
           <AttachButton draftId={id} />
-          <ApprovalsMenu conversationId={id} isRun={kind === "run"} />
+          {controls ?? <ApprovalsMenu conversationId={id} isRun={kind === "run"} />}
           <ContextGauge conversationId={id} hasMemory={kind !== "run"} isWorking={isWorking} />
           <span className="flex-1" />
           <IconButton

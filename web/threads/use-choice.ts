@@ -1,0 +1,24 @@
+import { useEffect } from "react";
+import type { Conversation } from "../../src/protocol/chat.ts";
+import type { ChoiceChange } from "../../src/protocol/threads.ts";
+import { readStoredJson, useStoredJson, writeStoredJson } from "../ui/use-stored.ts";
+
+const keyOf = (threadId: string): string => `choice:${threadId}`;
+
+/** What the person has picked since the last message. The next one carries it. */
+export const pickedFor = (threadId: string): ChoiceChange | undefined => readStoredJson(keyOf(threadId));
+
+export const pick = (threadId: string, change: ChoiceChange): void =>
+  writeStoredJson(keyOf(threadId), { ...pickedFor(threadId), ...change });
+
+/** How the next message will be answered: the thread's own choice, under what has been picked since. */
+export function useChoice({ id, choice }: Conversation): ChoiceChange {
+  const [picked, setPicked] = useStoredJson<ChoiceChange>(keyOf(id));
+  const next = { ...choice, ...picked };
+  // Once the hub has it, a change made elsewhere must show here too.
+  const isKept = picked && JSON.stringify(next) === JSON.stringify(choice);
+  useEffect(() => {
+    if (isKept) setPicked(undefined);
+  });
+  return next;
+}
