@@ -21,13 +21,15 @@ export function nativeShell(workspace: string, home: string): Shell {
   async function makeRoom(): Promise<void> {
     const tree = crowdingTree();
     if (!tree) return;
-    killTree(tree);
     const reached = `[The sandbox reached its limit of processes (${processLimit}), so`;
     const print = printers.get(tree);
     if (print) print(`\n${reached} this command was ended.]\n`);
     else unsaid = `${reached} those that an earlier command left were ended.]\n`;
-    // They count until the init has reaped them, and another tree must not be blamed meanwhile.
-    for (let waits = 0; waits < 100 && isTreeAlive(tree); waits++) await sleep(20);
+    // A fork that was under way may slip through, and the dead count until the init has reaped them.
+    for (let tries = 0; tries < 250 && isTreeAlive(tree); tries++) {
+      killTree(tree);
+      await sleep(20);
+    }
   }
   let makingRoom = Promise.resolve();
   const watch = (): Promise<void> => {

@@ -2,6 +2,7 @@ import { once } from "node:events";
 import { createServer, type IncomingMessage, request, type ServerResponse, STATUS_CODES } from "node:http";
 import type { ServerHttp2Stream } from "node:http2";
 import { type AddressInfo, createServer as createTcpServer, type Server } from "node:net";
+import { createInterface } from "node:readline";
 import { Duplex, pipeline } from "node:stream";
 import { type ProxyRefusal, type RunnerOperations, type RunnerStreams, targetPattern } from "../src/protocol/runner.ts";
 
@@ -18,6 +19,7 @@ const ignore = (): void => {};
 export class LocalProxy {
   readonly #server = createServer({ requestTimeout: 0 }, (asked, response) => this.#passOn(asked, response));
   readonly #waiting = new Map<number, (answer: Duplex | ProxyRefusal) => void>();
+  readonly #tunnels = new Map<number, Duplex>();
   readonly #forwarders: Server[] = [];
   /** Where connections are asked for. Without it, there is no egress. */
   #hub: ServerHttp2Stream | undefined;
@@ -43,7 +45,10 @@ export class LocalProxy {
   open(hub: ServerHttp2Stream): void {
     this.close();
     this.#hub = hub;
-    hub.resume().once("close", () => this.#hub === hub && this.close());
+    createInterface(hub)
+      .on("line", (id) => this.#tunnels.get(Number(id))?.destroy(new Error("the connection broke")))
+      .on("error", ignore);
+    hub.once("close", () => this.#hub === hub && this.close());
   }
 
   close(): void {
@@ -57,8 +62,14 @@ export class LocalProxy {
   takeTunnel({ id, refusal }: RunnerStreams["tunnel"], stream: ServerHttp2Stream): void {
     const answer = this.#waiting.get(id);
     this.#waiting.delete(id);
-    if (refusal || !answer) stream.destroy();
-    answer?.(refusal ?? asSocket(stream));
+    if (refusal || !answer) {
+      stream.destroy();
+      if (refusal) answer?.(refusal);
+      return;
+    }
+    const tunnel = asSocket(stream).once("close", () => this.#tunnels.delete(id));
+    this.#tunnels.set(id, tunnel);
+    answer(tunnel);
   }
 
   /** Programs skip the proxy for loopback, so a port that is named there is listened on here. One that is taken stays its owner's. */

@@ -28,7 +28,10 @@ export type RunnerOperations = {
 
 /** Requests that stay open both ways and have no answer. In HTTP/2 only the hub can open one. */
 export type RunnerStreams = {
-  /** While it is open, commands get a proxy. The runner writes a line `ID HOST:PORT` for each connection that it wants. */
+  /**
+   * While it is open, commands get a proxy. The runner writes a line `ID HOST:PORT` for each connection that it wants,
+   * and the hub a line `ID` for each that has broken.
+   */
   proxy: Nothing;
   /** The bytes of that connection, or why there is none. */
   tunnel: { id: number; refusal?: ProxyRefusal };

@@ -1,7 +1,7 @@
 import { setMaxListeners } from "node:events";
 import type { ClientHttp2Stream } from "node:http2";
 import type { Socket } from "node:net";
-import { pipeline } from "node:stream/promises";
+import { addAbortSignal, type Duplex } from "node:stream";
 import { type EgressPolicy, egressLimits, parseHost, spellHost, type Target } from "../protocol/egress.ts";
 import { CadreError } from "../protocol/errors.ts";
 import { type Forwarded, type ProxyRefusal, targetPattern } from "../protocol/runner.ts";
@@ -12,6 +12,8 @@ import type { Dialler } from "./walls.ts";
 
 const longestLine = 300;
 const ownLoopback: Record<string, string> = { localhost: "127.0.0.1", "127.0.0.1": "127.0.0.1", "::1": "::1" };
+
+const closeOf = (stream: Duplex): Promise<unknown> => new Promise((resolve) => stream.once("close", resolve));
 
 /** Until it is closed, the sandbox's commands get a proxy, under the project's policy as it stands at each connection. */
 export const openEgress = ({ store, walls }: EgressContext, sandbox: Sandbox, projectId: string): Egress =>
@@ -38,6 +40,7 @@ export class Egress {
   readonly #sandbox: Sandbox;
   readonly #dialler: Dialler;
   readonly #policy: () => Promise<EgressPolicy>;
+  readonly #asks: ClientHttp2Stream;
   readonly #closing = new AbortController();
   readonly #log = new TrafficLog();
   #forwarded = "[]";
@@ -47,14 +50,14 @@ export class Egress {
     this.#dialler = dialler;
     this.#policy = policy;
     setMaxListeners(0, this.#closing.signal);
-    const asks = sandbox.open("proxy", {}).once("close", () => this.close());
-    this.#closing.signal.addEventListener("abort", () => asks.destroy());
-    this.#listen(asks).catch(() => this.close());
+    this.#asks = sandbox.open("proxy", {}).once("close", () => this.close());
+    this.#listen().catch(() => this.close());
   }
 
   /** Cuts the connections that are open, too. */
   close(): void {
     this.#closing.abort();
+    this.#asks.destroy();
   }
 
   /** Lines for the agent on what was reached and refused since the last report. Empty when nothing was. */
@@ -77,11 +80,11 @@ export class Egress {
   }
 
   /** At the limit of connections it stops reading, so those that wait take up the sandbox's memory and not the hub's. */
-  async #listen(asks: ClientHttp2Stream): Promise<void> {
+  async #listen(): Promise<void> {
     let open = 0;
     let onVacancy = (): void => {};
     let unfinished = "";
-    for await (const text of asks.setEncoding("latin1")) {
+    for await (const text of this.#asks.setEncoding("latin1")) {
       const lines = `${unfinished}${text}`.split("\n");
       unfinished = lines.pop() ?? "";
       if (unfinished.length > longestLine) return this.#sandbox.close();
@@ -106,25 +109,29 @@ export class Egress {
     }
   }
 
+  /** It counts as open until the runner has let go of it, or one that never listens could pile them up. */
   async #serve(id: number, asked: string): Promise<void> {
     const { signal } = this.#closing;
     const dialled = await this.#dial(asked);
-    if ("status" in dialled) {
-      signal.throwIfAborted();
-      const tunnel = this.#sandbox.open("tunnel", { id, refusal: dialled });
-      // It counts as open until the runner has taken it, or one that never listens could pile them up.
-      return new Promise((resolve) => tunnel.resume().end().once("close", resolve));
-    }
-    let tunnel: ClientHttp2Stream | undefined;
-    try {
-      signal.throwIfAborted();
-      tunnel = this.#sandbox.open("tunnel", { id }).once("aborted", () => dialled.destroy());
-      dialled.setTimeout(egressLimits.idleMs, () => dialled.destroy());
-      await Promise.all([pipeline(dialled, tunnel, { signal }), pipeline(tunnel, dialled, { signal })]);
-    } catch {
-      dialled.destroy();
-      tunnel?.destroy(new Error("The connection broke"));
-    }
+    const refusal = "status" in dialled ? dialled : undefined;
+    if (!("status" in dialled)) addAbortSignal(signal, dialled);
+    signal.throwIfAborted();
+    const tunnel = addAbortSignal(signal, this.#sandbox.open("tunnel", { id, refusal }));
+    await ("status" in dialled ? closeOf(tunnel.resume().end()) : this.#join(id, dialled, tunnel));
+  }
+
+  async #join(id: number, socket: Socket, tunnel: ClientHttp2Stream): Promise<void> {
+    const drop = (): unknown => socket.destroy();
+    socket.setTimeout(egressLimits.idleMs, drop).pipe(tunnel).pipe(socket);
+    tunnel.once("aborted", drop).once("close", () => (tunnel.readableEnded && socket.readableEnded) || drop());
+    socket.once("close", () => {
+      tunnel.resume();
+      if (tunnel.closed || (socket.readableEnded && socket.writableFinished)) return;
+      // The runner is asked to reset the stream, since an HTTP/2 server hangs up on a client that resets many itself.
+      if (this.#asks.writable && !this.#asks.writableNeedDrain) this.#asks.write(`${id}\n`);
+      else tunnel.destroy();
+    });
+    await Promise.all([closeOf(socket), closeOf(tunnel)]);
   }
 
   async #dial(asked: string): Promise<Socket | ProxyRefusal> {

@@ -13,6 +13,7 @@ import {
   runnerWindowBytes,
   streamWindowBytes,
 } from "../protocol/runner.ts";
+import { watchChannel } from "./channel.ts";
 import type { Engine, Launch, Launched } from "./engine.ts";
 
 /** The sandbox died, hung or talked nonsense. Whatever it held since the last checkpoint is gone. */
@@ -72,7 +73,8 @@ export class Sandbox {
 
   private constructor(launched: Launched) {
     const settings = { initialWindowSize: streamWindowBytes.hub, enablePush: false };
-    this.#session = connect("http://runner", { createConnection: () => launched.channel, settings, maxSessionMemory });
+    const channel = watchChannel(launched.channel, () => this.close());
+    this.#session = connect("http://runner", { createConnection: () => channel, settings, maxSessionMemory });
     this.#session.once("connect", () => this.#session.destroyed || this.#session.setLocalWindowSize(runnerWindowBytes));
     // Each request in flight reports the loss by itself.
     this.#session.on("error", () => {});

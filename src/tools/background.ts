@@ -5,7 +5,7 @@ import { actingModes } from "../protocol/modes.ts";
 import { backgroundLimits, type RunnerOperations } from "../protocol/runner.ts";
 import { describeEnd } from "../workspace/commands.ts";
 import { provideAttachments } from "./attachments.ts";
-import { commandResult, proposeCommand } from "./run-command.ts";
+import { commandResult, proposeCommand, spoolFor } from "./run-command.ts";
 
 /** Those whose turns are long enough to use a server that they start. */
 const seats: Seat[] = ["run", "review", "delegate"];
@@ -21,12 +21,14 @@ const waitFor = z.string().min(1).max(200).optional();
 async function look(ctx: ToolContext, asked: RunnerOperations["output"]["args"]): Promise<ToolResult> {
   const checkout = ctx.checkout(ctx.project);
   const { output, end, timeoutMs } = await checkout.readProcess(asked);
+  const printed = spoolFor(ctx);
+  printed.add(output);
   const missed = asked.until && !output.includes(asked.until) ? `, and has not printed “${asked.until}”` : "";
-  if (!end) return commandResult(ctx, checkout, output, { ending: `[${asked.name} is running${missed}]` });
+  if (!end) return commandResult(ctx, checkout, printed, { ending: `[${asked.name} is running${missed}]` });
   if (asked.stop && end.ending === "exited")
-    return commandResult(ctx, checkout, output, { ending: `[${asked.name} has stopped]` });
+    return commandResult(ctx, checkout, printed, { ending: `[${asked.name} has stopped]` });
   const failed = end.exitCode !== 0 || end.ending !== "exited";
-  return commandResult(ctx, checkout, output, { ending: describeEnd(end, timeoutMs), failed });
+  return commandResult(ctx, checkout, printed, { ending: describeEnd(end, timeoutMs), failed });
 }
 
 export const startProcessTool = defineTool({

@@ -1,11 +1,9 @@
 import { z } from "zod";
 import { defineTool, everySeat, type Proposal, type ToolContext, type ToolResult } from "../agent/tool.ts";
 import { maskingLines } from "../chat/masked-output.ts";
-import { keepOutput } from "../chat/outputs.ts";
-import { maskKeys } from "../protocol/keys.ts";
+import { OutputSpool } from "../chat/output-spool.ts";
 import { limits } from "../protocol/limits.ts";
 import { ProjectKey } from "../protocol/org.ts";
-import { clip } from "../store/text.ts";
 import type { Checkout } from "../workspace/checkout.ts";
 import { describeEnd } from "../workspace/commands.ts";
 import { provideAttachments } from "./attachments.ts";
@@ -32,17 +30,17 @@ export const proposeCommand = (
   command,
 });
 
-/** What was printed, masked and cut to fit, then the line `ending`, with a checkpoint of what changed. */
+export const spoolFor = ({ dataDir, origin: { conversationId, callId }, resultBytes }: ToolContext): OutputSpool =>
+  new OutputSpool({ dataDir, conversationId, callId }, resultBytes - footerBytes);
+
+/** What was printed, then the line `ending`, with a checkpoint of what changed. */
 export async function commandResult(
   ctx: ToolContext,
   checkout: Checkout,
-  printed: string,
+  printed: OutputSpool,
   { ending, failed }: { ending: string; failed?: boolean },
 ): Promise<ToolResult> {
-  const output = maskKeys(printed);
-  const shown = clip(output, ctx.resultBytes - footerBytes);
-  const hasFullOutput = shown !== output || undefined;
-  if (hasFullOutput) await keepOutput(ctx.dataDir, ctx.origin.conversationId, ctx.origin.callId, output);
+  const { shown, hasFullOutput } = await printed.end();
   const text = `${shown}${shown && !shown.endsWith("\n") ? "\n" : ""}${ending}`;
   return withCheckpoint(ctx, checkout, { text, hasFullOutput, failed });
 }
@@ -68,10 +66,10 @@ export const runCommandTool = defineTool({
     const checkout = await filesFor(ctx, project);
     const timeoutMs = timeoutSeconds ? Math.ceil(timeoutSeconds * 1000) : limits.command.timeoutMs;
     await provideAttachments(ctx, checkout, command);
-    let printed = "";
+    const printed = spoolFor(ctx);
     const show = maskingLines(ctx.print);
     const end = await checkout.runCommand(command, timeoutMs, (text) => {
-      printed += text;
+      printed.add(text);
       show(text);
     });
     const ending = describeEnd(end, timeoutMs, " Raise timeoutSeconds if it needs longer.");

@@ -5,6 +5,7 @@ import { findChromium, findDocker } from "../support/parts.ts";
 import { chatApps } from "./apps.ts";
 import { bigBoard, bigRepository, dependency, parallelTasks } from "./board.ts";
 import { firstRequest, firstToken, throughput } from "./chat.ts";
+import { floodMemory, proxyDownload } from "./egress.ts";
 import { javascript, startAndMemory } from "./footprint.ts";
 import { bigLedger } from "./ledger.ts";
 import { inTheBrowser, longFirstToken } from "./long-stream.ts";
@@ -27,6 +28,8 @@ const parts = [
   [coldTask, noDocker],
   [fullPool, noDocker],
   [prewarmedCommand, noDocker],
+  [proxyDownload, noDocker],
+  [floodMemory, noDocker],
   [dependency],
   [parallelTasks, noDocker],
   [bigBoard, noChromium],

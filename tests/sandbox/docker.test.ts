@@ -1,8 +1,11 @@
+import { once } from "node:events";
 import { describe, expect } from "vitest";
+import { guardedDialler } from "../../src/connections/dialler.ts";
 import { shipped } from "../../src/paths.ts";
 import { connectDocker } from "../../src/sandbox/docker-client.ts";
 import { dockerEngine } from "../../src/sandbox/docker-engine.ts";
 import { DockerImage } from "../../src/sandbox/docker-image.ts";
+import { Egress } from "../../src/sandbox/egress.ts";
 import { Sandbox } from "../../src/sandbox/sandbox.ts";
 import { test as base, hasDocker } from "../support/fixtures.ts";
 import { callsTool } from "../support/model/replies.ts";
@@ -19,6 +22,7 @@ import {
   taskReaches,
   writes,
 } from "../support/work.ts";
+import { proxied, serve } from "./servers.ts";
 
 const test = base.extend({
   hub: async ({ launch }, use) => {
@@ -27,8 +31,8 @@ const test = base.extend({
     await use(hub);
   },
 
-  /** Runs commands in a sandbox with limits small enough to reach quickly. */
-  inSmallSandbox: async ({ dataDir: _ }, use) => {
+  /** A sandbox with limits small enough to reach quickly. */
+  smallSandbox: async ({ dataDir: _ }, use) => {
     const client = await connectDocker(process.env.DOCKER_HOST);
     const id = crypto.randomUUID();
     const image = new DockerImage(client, sandboxImage, () => {});
@@ -40,6 +44,11 @@ const test = base.extend({
       limits: { memoryBytes: 128 * 2 ** 20, processes: 128 },
     });
     const sandbox = await Sandbox.start(engine, { id, signal: new AbortController().signal, onProgress() {} });
+    await use(sandbox);
+    await sandbox.close();
+  },
+
+  inSmallSandbox: async ({ smallSandbox: sandbox }, use) => {
     await use(async (body) => {
       let output = "";
       const end = await sandbox.call(
@@ -49,7 +58,6 @@ const test = base.extend({
       );
       return { ...end, output };
     });
-    await sandbox.close();
   },
 });
 
@@ -141,6 +149,10 @@ describe.runIf(hasDocker)("docker", () => {
     ]);
   });
 
+  test("a container whose channel carries garbage is given up at once", async ({ inSmallSandbox }) => {
+    await expect(inSmallSandbox("yes garbage > /proc/$PPID/fd/1; sleep 600")).rejects.toThrow("ended unexpectedly");
+  });
+
   test("the agent's own use of git is undisturbed, and cannot disturb checkpoints", async ({ hub }) => {
     const results = await resultsOfRun(hub, [
       runs("echo 1 > committed; git add .; git commit -qm mine; echo 1 > staged; git add staged; echo 1 > untracked"),
@@ -196,6 +208,28 @@ describe.runIf(hasDocker)("docker", () => {
     await expect
       .poll(async () => (await inSmallSandbox("echo fine")).output, { timeout: 20_000, interval: 500 })
       .toMatch(/limit of processes.*\nfine\n$/);
+  });
+
+  test("a proxy left from a claim with egress is cut, and does not serve a later one without it", async ({
+    smallSandbox,
+    inSmallSandbox,
+  }) => {
+    const site = await serve(({ url }, response) => url === "/held" || response.end("hello"));
+    const policy = async () => ({ mode: "public", hosts: [], privateHosts: [site.host] });
+    const egress = new Egress(smallSandbox, guardedDialler({ allowPrivate: [] }), policy);
+    await egress.forwardLoopback();
+    expect((await inSmallSandbox(`echo $http_proxy > /tmp/proxy; curl -s ${site.url}`)).output).toBe("hello");
+    const [[{ socket }]] = await Promise.all([
+      once(site.server, "request"),
+      inSmallSandbox(proxied(`curl -sp ${site.url}/held &`)),
+    ]);
+
+    egress.close();
+    await new Promise((resolve) => socket.once("close", resolve));
+    const { output } = await inSmallSandbox(
+      `echo $http_proxy; curl -s ${site.url}; curl -sx $(</tmp/proxy) ${site.url}`,
+    );
+    expect([output, site.connections]).toEqual(["\nCommands here have no network access.\n", 2]);
   });
 
   test("a link from a container does not let the built-in engine out of its workspace", async ({

@@ -217,6 +217,24 @@ describe.runIf(hasDocker)("from a container", () => {
     expect([result.split("\n")[0], mostAtOnce]).toEqual(["200", egressLimits.connections]);
   });
 
+  test("thousands of connections that end, break or are refused do not wear the sandbox out", async ({ hub }) => {
+    const site = await serve(({ url }, response) => {
+      if (url.startsWith("/cut")) response.socket.resetAndDestroy();
+      else response.setHeader("connection", "close").end("x");
+    });
+    const closed = await serve();
+    await setEgress(hub.api, { privateHosts: [site.host] });
+    const many = (how: string, url: string) =>
+      runs(proxied(`curl -sf -Z --parallel-immediate ${how} '${url}[1-2000]' 2>/dev/null | wc -c`));
+    const results = await textsOf(hub, [
+      many("-p", `${site.url}/cut`),
+      many("-p", `${closed.url}/`),
+      many("-p", `${site.url}/`),
+      many("", `${site.url}/`),
+    ]);
+    expect(results.map((text) => text.split("\n")[0])).toEqual(["0", "0", "2000", "2000"]);
+  });
+
   test("the set-up command and the check have egress, and a refusal of the first is explained", async ({ hub }) => {
     const asked: string[] = [];
     const site = await serve(({ url }, response) => response.end(String(asked.push(url))));

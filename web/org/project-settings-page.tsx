@@ -6,6 +6,7 @@ import { type Contents, describeContents, type Project } from "../../src/protoco
 import { api } from "../api/client.ts";
 import { useAction, useApi } from "../api/queries.ts";
 import { ProjectBudgetSection } from "../budgets/project-budget-section.tsx";
+import { NetworkSection } from "../network/network-section.tsx";
 import { RepositorySection } from "../repositories/repository-section.tsx";
 import { showInDock } from "../rooms/dock-state.ts";
 import { SandboxSection } from "../sandboxes/sandbox-section.tsx";
@@ -30,6 +31,7 @@ export function ProjectSettingsPage({ projectKey }: { projectKey: string }): Rea
           <About project={project} />
           <PolicySection projectKey={project.key} />
           <ProjectBudgetSection projectKey={project.key} />
+          <NetworkSection projectKey={project.key} />
           <RepositorySection projectKey={project.key} />
           <SandboxSection projectKey={project.key} />
           {mayChange && project.key !== "HQ" && <Deletion project={project} />}
