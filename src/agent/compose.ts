@@ -30,7 +30,16 @@ export function seatOf({ conversation, project }: Place): Seat {
 }
 
 const forLeaders = ["propose_hire"];
-const seldomNeeded = [...forLeaders, "read_project", "delete_project", "write_document", "ask_project"];
+const seldomNeeded = [
+  ...forLeaders,
+  "read_project",
+  "delete_project",
+  "write_document",
+  "ask_project",
+  "start_process",
+  "read_process",
+  "stop_process",
+];
 
 /** The tools of the seat and mode, less those that only the agent who leads a project has. */
 export function toolsetOf({ toolsets }: Pick<ComposeContext, "toolsets">, place: Place, isTight = false): Toolset {

@@ -1,8 +1,8 @@
 import { appendFile, mkdir } from "node:fs/promises";
-import { dirname, join } from "node:path";
+import { dirname } from "node:path";
 import { findKeys, maskKeys } from "../protocol/keys.ts";
 import { clip } from "../store/text.ts";
-import { keepOutput } from "./outputs.ts";
+import { keepOutput, outputFile } from "./outputs.ts";
 
 const blockChars = 64 * 1024;
 /** More than any key takes. This much waits for the next block, so that no key is cut in two. */
@@ -66,7 +66,7 @@ export class OutputSpool {
 
   #keep(block: Buffer): void {
     const { dataDir, conversationId, callId } = this.#call;
-    const file = join(dataDir, "outputs", conversationId, `${callId}.log`);
+    const file = outputFile(dataDir, conversationId, callId);
     if (!this.#spilt) this.#writing = mkdir(dirname(file), { recursive: true, mode: 0o700 });
     this.#writing = this.#writing.then(() => appendFile(file, block));
     // `end` reports a failure, but a command that is stopped never gets there.

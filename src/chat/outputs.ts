@@ -10,7 +10,7 @@ import { requireConversation } from "./conversations.ts";
 
 export const outputsOf = (dataDir: string, conversationId: string): string => join(dataDir, "outputs", conversationId);
 
-const fileOf = (dataDir: string, conversationId: string, callId: string): string =>
+export const outputFile = (dataDir: string, conversationId: string, callId: string): string =>
   join(outputsOf(dataDir, conversationId), `${callId}.log`);
 
 export async function copyOutputs(dataDir: string, from: string, to: string): Promise<void> {
@@ -25,7 +25,7 @@ export async function keepOutput(
   callId: string,
   output: string,
 ): Promise<void> {
-  const file = fileOf(dataDir, conversationId, callId);
+  const file = outputFile(dataDir, conversationId, callId);
   await mkdir(dirname(file), { recursive: true, mode: 0o700 });
   await writeFile(file, output, { flush: true });
 }
@@ -38,7 +38,7 @@ export async function openOutput(
 ): Promise<ReadStream> {
   const conversation = await requireConversation(ctx.store, actor, id);
   const file = /^[\w-]+$/.test(callId)
-    ? await open(fileOf(ctx.dataDir, conversation.id, callId)).catch(() => null)
+    ? await open(outputFile(ctx.dataDir, conversation.id, callId)).catch(() => null)
     : null;
   if (!file) throw new CadreError("not_found", "No output was kept for that call.");
   return file.createReadStream();

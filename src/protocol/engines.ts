@@ -5,8 +5,9 @@ export const engineFacts: Record<EngineKind, { name: string; can: string; cannot
   docker: {
     name: "Docker",
     can: "Commands run in a Linux container with bash, git and Node, as a user without root.",
-    cannot: "It has no network, so nothing can be downloaded or installed.",
-    inShort: "no network",
+    cannot:
+      "In tasks and threads it reaches what the project allows through an HTTP proxy, so package installs, curl and git over HTTPS work. SSH does not, and chat has no network.",
+    inShort: "builds and tests",
   },
   builtin: {
     name: "Built-in",

@@ -26,7 +26,10 @@ describe.runIf(hasChromium)("a newcomer", () => {
       await button(page, "Meet the CEO").click();
 
       await say(page, "Set up a project for my bakery's website and build the home page");
-      await sees(page, engine === "docker" ? "Docker sandbox: no network" : "Built-in sandbox: no builds or tests");
+      await sees(
+        page,
+        engine === "docker" ? "Docker sandbox: builds and tests" : "Built-in sandbox: no builds or tests",
+      );
       await sees(page.getByRole("navigation", { name: "Main" }), "Bakery website");
       await sees(page, "Created WEB-1");
       await page.getByRole("link", { name: /WEB-1 completed/ }).click();
