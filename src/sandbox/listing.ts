@@ -20,10 +20,10 @@ async function describerFor(store: Store, actor: Actor, wants: Want[]): Promise<
   const taskOf = await tasksBehind(store.read, wants);
 
   async function workOf(want: Want): Promise<SandboxWork> {
-    const { lane, conversationId: id, audience } = want;
+    const { conversationId: id, audience } = want;
     const task = taskOf(want);
-    if (lane === "run") return { kind: id ? "task" : "check", task: task?.key, title: task?.title };
-    const chat = id && hears(audience) ? await store.read.conversation.findUnique({ where: { id } }) : null;
+    if (task || !id) return { kind: id ? "task" : "check", task: task?.key, title: task?.title };
+    const chat = hears(audience) ? await store.read.conversation.findUnique({ where: { id } }) : null;
     return { kind: "chat", title: chat?.title };
   }
 

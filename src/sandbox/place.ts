@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util";
 import type { HoursLedger } from "../meter/hours.ts";
 import { limits } from "../protocol/limits.ts";
 import { newId } from "../store/ids.ts";
@@ -23,6 +24,7 @@ export type PlaceOptions = {
   spec: Spec;
   /** Who it is opened for. Without one it stands by, and `warmUp` readies it. */
   holder?: Want;
+  wantedSetup?: Setup;
   warmUp?(sandbox: Sandbox): Promise<void>;
   /** Called once, as soon as its room is free. */
   onEnd(): void;
@@ -55,18 +57,20 @@ export class Place {
   claims = 0;
   idleSince = performance.now();
   readonly #onEnd: () => void;
+  readonly #startedFor: Setup | undefined;
   readonly #ending = new AbortController();
   #image: string | undefined;
   #isRetired = false;
   #idleTimer: NodeJS.Timeout | undefined;
 
-  constructor({ engine, hours, spec, holder, warmUp, onEnd }: PlaceOptions) {
+  constructor({ engine, hours, spec, holder, wantedSetup, warmUp, onEnd }: PlaceOptions) {
     this.engine = engine;
     this.spec = spec;
     this.countedBytes = shareOf(engine, spec);
     this.holder = this.lastHolder = holder;
     this.#onEnd = onEnd;
-    const started = this.#start(holder?.wantedSetup).catch((error) => {
+    this.#startedFor = wantedSetup;
+    const started = this.#start(wantedSetup).catch((error) => {
       throw this.hasEnded ? new EndedEarly() : error;
     });
     this.lifetime = started
@@ -99,9 +103,11 @@ export class Place {
     return !this.#isRetired && this.engine.kind === engine.kind && this.spec.projectId === projectId;
   }
 
-  /** One that stands by holds nobody's files yet, so any chat may have it. */
-  isFreeFor(engine: Engine, { projectId, audience, lane }: Want): boolean {
-    const isTheirs = this.lastHolder ? this.lastHolder.audience === audience : lane === "chat";
+  /** One that stands by holds nobody's files yet, so any chat that wants its set-up may have it. */
+  isFreeFor(engine: Engine, { projectId, audience, lane, wantedSetup }: Want): boolean {
+    const isTheirs = this.lastHolder
+      ? this.lastHolder.audience === audience
+      : lane === "chat" && isDeepStrictEqual(this.#startedFor, wantedSetup);
     return !this.holder && isTheirs && this.isCurrent(engine, projectId);
   }
 

@@ -111,7 +111,7 @@ export class Pool {
   }
 
   /** Starts a sandbox for a project's next chat, if that takes nothing from anyone. It does not wait for it. */
-  async prewarm(projectId: string, warmUp?: PlaceOptions["warmUp"]): Promise<Prewarm> {
+  async prewarm(projectId: string, standby: Pick<PlaceOptions, "wantedSetup" | "warmUp"> = {}): Promise<Prewarm> {
     const { engines, hours, store } = this.#ctx;
     const [engine, budget, isSpent] = await Promise.all([engines.current(), this.budget(), hours.isSpent()]);
     const spec = (await readSpecs(store))(projectId);
@@ -119,7 +119,7 @@ export class Pool {
     if (isSpent) return { started: false, reason: "hours_spent" };
     if (this.#isClosed || totalOf(this.places) + shareOf(engine, spec) > budget.budgetBytes)
       return { started: false, reason: "pool_full" };
-    this.#open({ engine, spec, warmUp });
+    this.#open({ engine, spec, ...standby });
     return { started: true };
   }
 
@@ -205,7 +205,7 @@ export class Pool {
       if (isSpent && !warm) waiter.admit();
       else if (hasRoom || (warm && lane === "chat")) {
         warm?.take(want);
-        waiter.admit(warm ?? this.#open({ engine, spec, holder: want }));
+        waiter.admit(warm ?? this.#open({ engine, spec, holder: want, wantedSetup: want.wantedSetup }));
         if (!warm) this.#makeRoom(budget);
         if (lane === "run") this.#served = [...this.#served.filter((id) => id !== projectId), projectId];
       } else {

@@ -219,6 +219,19 @@ describe.runIf(hasDocker)("the set-up command's result", { timeout: 90_000 }, ()
     expect(await inChat("ls")).toBe("package.json\n[Exit code 0]");
   });
 
+  test("a thread's prewarmed sandbox starts from it", async ({ hub }) => {
+    await setPolicy(hub.api, { setup });
+    const cached = await stamp(hub);
+    await endAll(hub);
+    const { id } = await hub.api.post("/api/conversations", { kind: "thread", project: "WEB" });
+    expect(await hub.api.post(`/api/conversations/${id}/prewarm`)).toEqual({ started: true });
+    hub.model.script("captain", [runs("cat node_modules/stamp"), says("Done.")]);
+    const thread = await hub.openChat(id);
+    await thread.ask("Run it");
+    expect(thread.results()[0].text).toContain(cached);
+    expect((await listing(hub.api)).items).toHaveLength(1);
+  });
+
   test("work that breaks it fails its check, and its author gets a sandbox in which to mend it", async ({ hub }) => {
     await setPolicy(hub.api, { setup: "! grep -s broken package.json", check: "true" });
     hub.model.script("captain", [
