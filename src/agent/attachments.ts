@@ -6,6 +6,7 @@ import type { Prompt } from "../models/call-model.ts";
 import { hasSpeechModel, transcribe } from "../models/speech.ts";
 import type { Attachment } from "../protocol/files.ts";
 import { takesImages } from "../protocol/provider-choices.ts";
+import { chooserOf } from "./chosen-model.ts";
 import { isIncoming, type Logged } from "./history.ts";
 import { fromCadre } from "./passages.ts";
 import { record } from "./record.ts";
@@ -14,13 +15,16 @@ import type { Turn } from "./turn.ts";
 const unreadableCode = "unreadable";
 
 /** What a file is to this turn's model, which may lack the eyes or the ears for it. */
-async function readingFor({ ctx, agent, controls: { signal } }: Turn, file: Attachment): Promise<Reading> {
-  const reading = await ctx.files.read(file, signal);
-  const model = await connectModel(ctx, agent);
+async function readingFor(turn: Turn, file: Attachment): Promise<Reading> {
+  const { ctx, controls } = turn;
+  const reading = await ctx.files.read(file, controls.signal);
+  const model = await connectModel(ctx, await chooserOf(ctx.store, turn));
   if (reading.kind === "image" && !takesImages(model.endpoint.kind, model)) {
     return {
       kind: "unreadable",
-      reason: "this model is not set to take images. Change that, or pick another, in Settings → Models.",
+      reason: turn.choice
+        ? `${model.id} takes no images. Pick a model that does, and ask again: the image is kept.`
+        : "this model is not set to take images. Change that, or pick another, in Settings → Models.",
     };
   }
   if (reading.kind === "audio" && !(await hasSpeechModel(ctx.store))) {

@@ -83,7 +83,7 @@ export async function composePrompt(ctx: ComposeContext, place: Place, occasion:
     },
     isPinned: (entry) => asked.has(entry),
     facts,
-    origin: tuning.reasoning ? model.origin : null,
+    origin: tuning.reasoning && tuning.effort !== "off" ? model.origin : null,
     maxBytes: promptBytesFor(model, tuning),
     historyBytes: affordableHistoryBytes(model, await orgBudget.get(ctx.store)),
   };

@@ -9,6 +9,7 @@ import type { Actor } from "../protocol/access.ts";
 import type { ContextUse } from "../protocol/chat.ts";
 import { CadreError } from "../protocol/errors.ts";
 import type { Conversation } from "../store/generated/client.ts";
+import { chooserOf } from "./chosen-model.ts";
 import type { Compactor } from "./compactor.ts";
 import { type ComposeContext, composePrompt, type Place } from "./compose.ts";
 import type { Histories } from "./history.ts";
@@ -27,13 +28,14 @@ async function placeOf({ store }: GaugeContext, conversation: Conversation): Pro
 /** The prompt that the next turn would begin from. */
 async function promptAtRest(ctx: GaugeContext, place: Place, model: ActiveModel): Promise<SizedPrompt> {
   const history = await ctx.histories.load(place.conversation);
-  return composePrompt(ctx, place, { model, history, tuning: freshTuning() });
+  return composePrompt(ctx, place, { model, history, tuning: freshTuning(place.choice?.effort) });
 }
 
 export async function getContextUse(ctx: GaugeContext, actor: Actor, id: string): Promise<ContextUse> {
   const conversation = await requireConversation(ctx.store, actor, id);
   const place = await placeOf(ctx, conversation);
-  const { fixedBytes, usedBytes, roomBytes } = await promptAtRest(ctx, place, await connectModel(ctx, place.agent));
+  const model = await connectModel(ctx, await chooserOf(ctx.store, place));
+  const { fixedBytes, usedBytes, roomBytes } = await promptAtRest(ctx, place, model);
   return {
     usedTokens: Math.round((fixedBytes + Math.min(usedBytes, roomBytes)) / bytesPerToken),
     limitTokens: Math.round((fixedBytes + roomBytes) / bytesPerToken),
@@ -45,7 +47,7 @@ export async function getContextUse(ctx: GaugeContext, actor: Actor, id: string)
 export async function compactNow(ctx: GaugeContext, actor: Actor, id: string): Promise<ContextUse> {
   const conversation = await requireOwnMemory(ctx.store, actor, id);
   const place = await placeOf(ctx, conversation);
-  const model = await modelForCall(ctx, place.agent, AbortSignal.timeout(60_000));
+  const model = await modelForCall(ctx, await chooserOf(ctx.store, place), AbortSignal.timeout(60_000));
   const { roomBytes } = await promptAtRest(ctx, place, model);
   const { requestId } = await ctx.store.write((tx) => beginRequest(tx, actor.id));
   const scopes = {

@@ -2,14 +2,19 @@ import { notice } from "../chat/entries.ts";
 import { type ActiveModel, modelForCall } from "../models/active-model.ts";
 import type { ModelFailure } from "../models/failures.ts";
 import { fallbacksBesides, firstUsable } from "../models/routing.ts";
+import { chooserOf } from "./chosen-model.ts";
 import { keepUnfinished, record } from "./record.ts";
 import { freshTuning, type Tuning } from "./sizing.ts";
 import type { Turn } from "./turn.ts";
 
 /** A turn stays with the model that it has fallen back to. The next turn tries the chosen one again. */
-export async function modelOfTurn({ ctx, agent, controls }: Turn, { failures }: Tuning): Promise<ActiveModel> {
+export async function modelOfTurn(turn: Turn, { failures }: Tuning): Promise<ActiveModel> {
+  const { ctx, controls } = turn;
   const chain = failures.length > 0 ? await chainLeft(ctx.store, failures) : [];
-  return (await firstUsable(ctx, chain, controls.signal)) ?? modelForCall(ctx, agent, controls.signal);
+  return (
+    (await firstUsable(ctx, chain, controls.signal)) ??
+    modelForCall(ctx, await chooserOf(ctx.store, turn), controls.signal)
+  );
 }
 
 const chainLeft = (store: Turn["ctx"]["store"], given: { origin: string }[]): Promise<string[]> =>

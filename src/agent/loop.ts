@@ -9,6 +9,7 @@ import { beginWork } from "../tasks/outcomes.ts";
 import { stepsInWindow } from "../tasks/runs.ts";
 import { reportUnreadable } from "./attachments.ts";
 import { type Checked, callDraft, checkCall, unansweredCalls } from "./calls.ts";
+import { chooserOf } from "./chosen-model.ts";
 import { failed, fellSilent, stopped } from "./endings.ts";
 import { Pace } from "./pace.ts";
 import { type Ending, keepUnfinished, record, recordEnding, unfinishedReply } from "./record.ts";
@@ -46,7 +47,7 @@ async function takeSteps(turn: Turn): Promise<Finish> {
   // The meter would refuse a model call, but a call that has just been approved needs none.
   await requireUnpaused(ctx.store);
   const stepsTaken = isRun ? await stepsInWindow(ctx.store.read, ref.conversationId) : 0;
-  const tuning = freshTuning();
+  const tuning = freshTuning(turn.choice?.effort);
   const pace = new Pace(stepsTaken);
 
   for (let first = true; ; first = false) {
@@ -58,7 +59,7 @@ async function takeSteps(turn: Turn): Promise<Finish> {
     const { entries } = history;
     const leftOver = first && unansweredCalls(turn, entries);
     if (leftOver) {
-      const model = await connectModel(ctx, turn.agent);
+      const model = await connectModel(ctx, await chooserOf(ctx.store, turn));
       const ending = await runCalls(turn, leftOver.calls, {
         entries,
         resultBytes: resultBytesFor(model, tuning, leftOver.calls.length),

@@ -1,6 +1,7 @@
 import { toMicros, worstRatesFor } from "../meter/pricing.ts";
 import type { ActiveModel } from "../models/active-model.ts";
 import type { ModelFailure } from "../models/failures.ts";
+import type { Effort } from "../protocol/efforts.ts";
 import { limits } from "../protocol/limits.ts";
 import type { Budget } from "../protocol/meter.ts";
 
@@ -13,14 +14,20 @@ const mostPromptTokens = 200_000;
 export type Tuning = {
   outputTokens: number;
   reasoning: boolean;
+  /** What was asked of the chosen model. One that stands in for it answers at its own default. */
+  effort?: Effort;
   images: boolean;
   shortenedToBytes?: number;
   /** The models that it has given up on. */
   failures: { origin: string; failure: ModelFailure }[];
 };
 
-export const freshTuning = (): Tuning => ({
-  outputTokens: limits.modelCall.outputTokens,
+/** At these efforts a model may think through the whole of the usual output limit, and be cut off before a word. */
+const timesTheOutput: Partial<Record<Effort, number>> = { xhigh: 2, max: 4 };
+
+export const freshTuning = (effort?: Effort): Tuning => ({
+  outputTokens: limits.modelCall.outputTokens * ((effort && timesTheOutput[effort]) ?? 1),
+  effort,
   reasoning: true,
   images: true,
   failures: [],

@@ -4,6 +4,7 @@ import { type ActiveModel, noteBlindness } from "../models/active-model.ts";
 import { callModel, type Prompt } from "../models/call-model.ts";
 import { ModelFailure } from "../models/failures.ts";
 import { isInUse } from "../org/directory.ts";
+import { levelOn, scaleOf } from "../protocol/efforts.ts";
 import { CadreError } from "../protocol/errors.ts";
 import { withImages } from "./attachments.ts";
 import { composePrompt } from "./compose.ts";
@@ -84,6 +85,10 @@ export async function think(turn: Turn, loaded: History, tuning: Tuning): Promis
         history = await ctx.histories.load(conversation);
       } else if (error.remedy === "simplify" && tuning.reasoning) {
         tuning.reasoning = false;
+        if (tuning.effort)
+          await record(turn, [
+            notice("hint", "effort", `${model.id} is answering without the effort that you chose. ${error.message}`),
+          ]);
       } else if (error.remedy === "retry" || error.remedy === "switch") {
         model = await fallBack(turn, model, error, tuning);
       } else throw error;
@@ -93,11 +98,15 @@ export async function think(turn: Turn, loaded: History, tuning: Tuning): Promis
 
 async function ask(turn: Turn, model: ActiveModel, prompt: Prompt, tuning: Tuning): ReturnType<typeof callModel> {
   const { stage, toolset } = turn;
+  // A thread names even the default, so that the level which its picker shows is the one that is used.
+  const effort =
+    turn.choice && tuning.reasoning ? levelOn(scaleOf(model.endpoint.kind, model), tuning.effort) : undefined;
   return callModel(turn.ctx, {
     model,
     prompt,
     outputTokens: outputTokensFor(model, tuning, prompt.bytes),
     reasoning: tuning.reasoning,
+    effort,
     scopes: turn.scopes,
     lane: turn.lane,
     hasFallback: await hasFallback(turn, model, tuning),

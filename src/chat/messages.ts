@@ -11,7 +11,7 @@ import type { Conversation } from "../store/generated/client.ts";
 import { newId } from "../store/ids.ts";
 import type { Store, Tx } from "../store/store.ts";
 import { placeFiles } from "./attachments.ts";
-import { choose } from "./choice.ts";
+import { choose, requireModelOf } from "./choice.ts";
 import { requireConversation } from "./conversations.ts";
 import { hideKeys, type KeyContext } from "./keys.ts";
 import { enqueueMessage, type Waiting } from "./queue.ts";
@@ -90,6 +90,7 @@ async function forThread(
 ): Promise<Pick<Waiting, "agentId" | "extras">> {
   // A subagent that only reads has no branch to be merged from, so it keeps the mode that it was sent with.
   const choice = await choose(tx, actor, id, kind === "thread" ? change : undefined);
+  if (!isStopWord(text)) await requireModelOf(tx.db, choice);
   if (choice.mode === "light" && attachments?.some(({ mediaType }) => !mediaType.startsWith("image/")))
     throw new CadreError("invalid", "Light mode cannot open files. Paste the text, or choose Ask.");
   if (needsTitle) await titleForNow(tx, id, text.trim() || (attachments?.[0]?.name ?? ""));

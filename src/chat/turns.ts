@@ -89,7 +89,8 @@ async function makeWay(
 
 /** Messages that each fit the model must not fail together. A byte for each token is about a third of its window. */
 async function batchBytes(tx: Tx, queue: Waiting[]): Promise<number> {
-  return queue.length > 1 ? Math.min(await windowTokens(tx.db), limits.message.textBytes) : 0;
+  const picked = queue.map(({ extras }) => extras?.choice);
+  return queue.length > 1 ? Math.min(await windowTokens(tx.db, picked), limits.message.textBytes) : 0;
 }
 
 /** Of messages that are read together, one that asks for Manual gets it. */

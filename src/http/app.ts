@@ -22,6 +22,7 @@ import { modelRoutes } from "./models.ts";
 import { orgRoutes } from "./org.ts";
 import { overviewRoutes } from "./overview.ts";
 import { pageRoutes } from "./pages.ts";
+import { pickerRoutes } from "./picker.ts";
 import { projectRoutes } from "./projects.ts";
 import { pushRoutes } from "./push.ts";
 import { queueRoutes } from "./queue.ts";
@@ -33,6 +34,7 @@ import { threadRoutes } from "./threads.ts";
 const apiRoutes = [
   accessRoutes,
   modelRoutes,
+  pickerRoutes,
   meterRoutes,
   pushRoutes,
   sandboxRoutes,

@@ -17,15 +17,22 @@ export type ActiveModel = Model & {
   sdk: LanguageModelV3;
 };
 
-/** An agent, as far as its choice of a model goes. */
-export type Chooser = { handle: string; model: string | null };
+/** An agent, as far as its choice of a model goes. With `isPicked`, a person chose it in a thread. */
+export type Chooser = { handle: string; model: string | null; isPicked?: boolean };
 
 const current = cachedUntilChange("provider", async (db) => ({
   providers: await readProviders(db),
   connected: new Map<string, ActiveModel>(),
 }));
 
-const originOf = ({ id }: Provider, modelId: string): string => `${id}/${modelId}`;
+export const originOf = ({ id }: Provider, modelId: string): string => `${id}/${modelId}`;
+export const nameOf = (origin: string): string => origin.slice(origin.indexOf("/") + 1);
+
+export const noLongerOffered = (origin: string): CadreError =>
+  new CadreError(
+    "no_model",
+    `${nameOf(origin) || "That model"} is not in Settings → Models. Pick another model for this thread.`,
+  );
 
 /** `origin` is `PROVIDER_ID/MODEL`. Without one, the default model. */
 export function findModel(
@@ -49,10 +56,10 @@ export const isCallable = async (store: ProviderContext["store"], origin: string
 function missing(agent?: Chooser): CadreError {
   if (!agent?.model)
     return new CadreError("no_model", "No model is set up yet. Add one in Settings → Models, then send again.");
-  const name = agent.model.slice(agent.model.indexOf("/") + 1);
+  if (agent.isPicked) return noLongerOffered(agent.model);
   return new CadreError(
     "no_model",
-    `@${agent.handle} is set to use ${name}, which is no longer in Settings → Models. Choose another on the project's Team page.`,
+    `@${agent.handle} is set to use ${nameOf(agent.model)}, which is no longer in Settings → Models. Choose another on the project's Team page.`,
   );
 }
 

@@ -4,6 +4,7 @@ import type { Logger } from "pino";
 import type { Scopes } from "../meter/ledger.ts";
 import type { Hold, Meter, PlannedCall } from "../meter/meter.ts";
 import { uncached } from "../meter/pricing.ts";
+import type { Effort } from "../protocol/efforts.ts";
 import type { ActiveModel } from "./active-model.ts";
 import { type Attempt, attempt, type Patience, type Reply } from "./attempt.ts";
 import { dialects } from "./dialects.ts";
@@ -32,6 +33,8 @@ export type ModelCall = {
   outputTokens: number;
   /** Off, the request asks for nothing to do with reasoning. */
   reasoning: boolean;
+  /** One of the model's levels. Without one, its provider decides. */
+  effort?: Effort;
   scopes: Scopes;
   lane: PlannedCall["lane"];
   signal: AbortSignal;
@@ -67,7 +70,6 @@ export async function callModel(ctx: CallContext, call: ModelCall): Promise<Repl
       ...prompt.messages,
     ],
     tools: prompt.tools,
-    providerOptions: dialect.options({ modelId: model.id, cacheKey: scopes.conversationId, reasoning: call.reasoning }),
   };
   // No tokeniser makes more than one token of a byte.
   const inputTokens = prompt.bytes + providerOverheadTokens;
@@ -83,7 +85,16 @@ export async function callModel(ctx: CallContext, call: ModelCall): Promise<Repl
     );
     const startedAt = performance.now();
     const watch = { listener, signal, patience, log: ctx.log };
-    const outcome = await attempt(model, { ...request, maxOutputTokens: hold.outputTokens }, watch);
+    // The meter may have shrunk the limit, and thinking must fit inside what it has reserved.
+    const thinking = {
+      modelId: model.id,
+      reasoning: call.reasoning,
+      effort: call.effort,
+      outputTokens: hold.outputTokens,
+    };
+    const providerOptions = dialect.options({ ...thinking, cacheKey: scopes.conversationId });
+    const maxOutputTokens = hold.outputTokens - (dialect.addedTokens?.(thinking) ?? 0);
+    const outcome = await attempt(model, { ...request, providerOptions, maxOutputTokens }, watch);
     return { ...outcome, settled: settle(hold, outcome, inputTokens, performance.now() - startedAt) };
   }
 

@@ -8,12 +8,15 @@ import type { Agent } from "undici";
 import type { Tokens } from "../protocol/meter.ts";
 import type { ProviderKind } from "../protocol/models.ts";
 import { choiceOf, type Endpoint } from "./endpoint.ts";
+import { claudeThinking, claudeThinkingTokens, geminiThinking, reasoningEffort, type Thinking } from "./thinking.ts";
 
 /** What one provider needs said differently from the others. */
 export type Dialect = {
   /** Each SDK loads on first use, so a provider that is not set up costs nothing. */
   connect(endpoint: Endpoint, modelId: string): Promise<LanguageModelV3>;
-  options(call: { modelId: string; cacheKey: string; reasoning: boolean }): SharedV3ProviderOptions;
+  options(call: Thinking & { cacheKey: string }): SharedV3ProviderOptions;
+  /** What its SDK adds to the output limit for thinking. The limit that it is given must leave room for that. */
+  addedTokens?(call: Thinking): number;
   /** Options for the system message, where the provider caches only what is marked. */
   systemOptions?: SharedV3ProviderOptions;
   /** Its models may write their thinking into the reply, between `<think>` tags. */
@@ -57,36 +60,32 @@ const openAiSpeech: Dialect["speech"] = {
 };
 
 const cacheControl = { type: "ephemeral" };
-const thinksAdaptively = /claude-[a-z]+-(4-[6-9]|[5-9])(?!\d)/;
-/** These refuse their own earlier thinking once anything before it has changed, unless told to drop it. */
-const bindsThinking = /claude-(fable-5-[1-9]|[a-z]+-5-[5-9]|[a-z]+-[6-9])(?!\d)/;
 
 export const dialects: Record<ProviderKind, Dialect> = {
   anthropic: {
     connect: async (endpoint, id) => (await import("@ai-sdk/anthropic")).createAnthropic(sdkSettings(endpoint))(id),
-    options({ modelId, reasoning }) {
-      const binding = bindsThinking.test(modelId) ? { blockBinding: { prefixMismatchBehavior: "drop_block" } } : {};
-      const thinking =
-        reasoning && thinksAdaptively.test(modelId)
-          ? { type: "adaptive", display: "summarized", ...binding }
-          : undefined;
-      return { anthropic: { cacheControl, thinking } };
-    },
+    options: (call) => ({ anthropic: { cacheControl, ...claudeThinking(call) } }),
+    addedTokens: claudeThinkingTokens,
     systemOptions: { anthropic: { cacheControl } },
   },
   openai: {
     connect: async (endpoint, id) => (await import("@ai-sdk/openai")).createOpenAI(sdkSettings(endpoint)).responses(id),
-    options: ({ cacheKey, reasoning }) => ({
-      openai: { store: false, promptCacheKey: cacheKey, reasoningSummary: reasoning ? "auto" : undefined },
+    options: ({ cacheKey, reasoning, effort }) => ({
+      openai: {
+        store: false,
+        promptCacheKey: cacheKey,
+        reasoningSummary: reasoning && effort !== "off" ? "auto" : undefined,
+        reasoningEffort: reasoningEffort(effort),
+        // The SDK drops the effort of a model whose name it does not know.
+        forceReasoning: effort ? true : undefined,
+      },
     }),
     speech: openAiSpeech,
   },
   google: {
     connect: async (endpoint, id) =>
       (await import("@ai-sdk/google")).createGoogleGenerativeAI(sdkSettings(endpoint))(id),
-    options: ({ modelId, reasoning }) => ({
-      google: reasoning && /gemini-(2\.5|[3-9])/.test(modelId) ? { thinkingConfig: { includeThoughts: true } } : {},
-    }),
+    options: (call) => ({ google: geminiThinking(call) }),
     holdsCallsBack: () => true,
     speech: {
       // A request may be 20 MB, and base64 makes four bytes of three.
@@ -101,8 +100,13 @@ export const dialects: Record<ProviderKind, Dialect> = {
       // The SDK files a Gemini signature under this name and reads it back from "google" only.
       return createOpenAICompatible({ name: "google", includeUsage: true, ...sdkSettings(endpoint) })(id);
     },
-    // OpenRouter caches Claude's prompt only when asked.
-    options: ({ modelId }) => ({ google: modelId.startsWith("anthropic/") ? { cache_control: cacheControl } : {} }),
+    options: ({ modelId, effort }) => ({
+      google: {
+        reasoningEffort: reasoningEffort(effort),
+        // OpenRouter caches Claude's prompt only when asked.
+        ...(modelId.startsWith("anthropic/") && { cache_control: cacheControl }),
+      },
+    }),
     inlineThinking: true,
     holdsCallsBack: (endpoint) => choiceOf(endpoint).local,
     // This SDK has no transcription, and such servers copy OpenAI's.

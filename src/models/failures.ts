@@ -36,7 +36,7 @@ const signs = {
   badKey: /API_KEY_INVALID|API key not valid|authentication_error/i,
   overflow:
     /prompt (is )?too long|context_length_exceeded|exceeds? (the )?(available )?context|input token count.*exceeds|maximum context length|greater than the context length|request_too_large/i,
-  reasoning: /signature|encrypted.content|different conversation|reasoning|thinking/i,
+  reasoning: /signature|encrypted.content|different conversation|reasoning|thinking|effort/i,
 };
 
 /** Sorts a refusal by its remedy and words it for the person. Quota comes first: it shares its status with rate limits. */

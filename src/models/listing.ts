@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { type Effort, efforts } from "../protocol/efforts.ts";
 import type { NewModel, Price } from "../protocol/models.ts";
 import { ask } from "./ask.ts";
 import type { Endpoint } from "./endpoint.ts";
@@ -26,6 +27,22 @@ const PerToken = z.coerce
   .min(0)
   .transform((dollars) => Number((dollars * 1e6).toFixed(6)));
 
+/** OpenRouter's account of a model's efforts. A list of `null` allows them all, and with no list it takes none. */
+const Reasoning = z
+  .object({
+    mandatory: z.boolean().optional(),
+    default_enabled: z.boolean().optional(),
+    default_effort: z.string().nullish(),
+    supported_efforts: z.array(z.string().nullable()).nullish(),
+  })
+  .transform((said): Pick<NewModel, "efforts" | "defaultEffort"> => {
+    const listed = said.supported_efforts;
+    if (listed === undefined) return {};
+    const isTaken = (level: Effort): boolean => (level === "off" ? !said.mandatory : (listed?.includes(level) ?? true));
+    const usual = said.default_enabled === false || said.default_effort === "none" ? "off" : said.default_effort;
+    return { efforts: efforts.filter(isTaken), defaultEffort: efforts.find((level) => level === usual) };
+  });
+
 /** OpenAI's list, with the fields that OpenRouter, vLLM and llama.cpp add to it. */
 const OpenAiList = z.object({
   data: z
@@ -42,6 +59,7 @@ const OpenAiList = z.object({
           .optional()
           .catch(undefined),
         supported_parameters: z.array(z.string()).optional().catch(undefined),
+        reasoning: Reasoning.optional().catch(undefined),
         pricing: z
           .object({
             prompt: PerToken,
@@ -112,6 +130,7 @@ async function listAll(endpoint: Endpoint): Promise<Listed[]> {
       contextWindow: model.meta?.n_ctx ?? model.max_model_len ?? model.context_length,
       maxOutputTokens: model.top_provider?.max_completion_tokens,
       vision: model.architecture?.input_modalities.includes("image"),
+      ...model.reasoning,
       price: endpoint.preset === "openrouter" ? model.pricing : undefined,
     }));
 }

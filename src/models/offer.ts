@@ -28,6 +28,8 @@ function complete(endpoint: Endpoint, given: NewModel, catalogue: Catalogue | un
     contextWindow,
     maxOutputTokens: given.maxOutputTokens ?? Math.min(assumedOutputTokens(endpoint, given.id), contextWindow),
     vision: given.vision,
+    efforts: given.efforts,
+    defaultEffort: given.defaultEffort,
     price: price && { ...price, cacheWrite: price.cacheWrite ?? cacheWrite },
   };
 }

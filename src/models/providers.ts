@@ -154,13 +154,14 @@ export async function chooseDefaultModel(store: Store, actor: Actor, choice: Mod
   return choice;
 }
 
-/** The smallest window that the default model or any agent's has, for what must be sized before it is known who answers. */
-export async function windowTokens(db: Db): Promise<number> {
-  const chosen = await db.agent.findMany({ where: { model: { not: null }, enabled: true }, select: { model: true } });
+/** The smallest window of the default model, any agent's and those `picked`, for what is sized before it is known who answers. */
+export async function windowTokens(db: Db, picked: ({ model?: string } | undefined)[] = []): Promise<number> {
+  const agents = await db.agent.findMany({ where: { model: { not: null }, enabled: true }, select: { model: true } });
+  const chosen = [...agents, ...picked];
   const providers = (await db.provider.findMany({ orderBy: { id: "asc" } })).map((row) => toProvider(row, false));
   const inUse = (await withDefault(db, providers)).flatMap((provider) =>
     provider.models.filter(
-      ({ id }) => id === provider.defaultModel || chosen.some(({ model }) => model === `${provider.id}/${id}`),
+      ({ id }) => id === provider.defaultModel || chosen.some((one) => one?.model === `${provider.id}/${id}`),
     ),
   );
   return Math.min(...inUse.map(({ contextWindow }) => contextWindow));

@@ -3,13 +3,19 @@ import type { Actor } from "../protocol/access.ts";
 import { CadreError } from "../protocol/errors.ts";
 import type { ModelChoice, Routing } from "../protocol/models.ts";
 import { definePreference } from "../store/preferences.ts";
-import type { Store } from "../store/store.ts";
+import type { Db, Store } from "../store/store.ts";
 import { type ActiveModel, findModel, isCallable, modelForCall } from "./active-model.ts";
 import { type ProviderContext, readProviders } from "./providers.ts";
 
 const routing = definePreference<Routing>("routing", "provider", { fallbacks: [], small: null });
 
 const originOf = ({ providerId, model }: ModelChoice): string => `${providerId}/${model}`;
+
+/** As stored, so some may have been removed since. */
+export async function routedModels(db: Db): Promise<{ fallbacks: string[]; small?: string }> {
+  const { fallbacks, small } = await routing.read(db);
+  return { fallbacks: fallbacks.map(originOf), small: small ? originOf(small) : undefined };
+}
 
 /** A model that has been removed since it was chosen is left out. */
 export async function getRouting(store: Store): Promise<Routing> {

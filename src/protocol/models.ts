@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { efforts } from "./efforts.ts";
 import { mostFallbacks } from "./provider-choices.ts";
 
 export const ProviderKind = z.enum(["anthropic", "openai", "google", "openai-compatible"]);
@@ -16,11 +17,19 @@ export const Price = Rates.extend({
 });
 export type Price = z.infer<typeof Price>;
 
+export const Effort = z.enum(efforts);
+
+/** `PROVIDER_ID/MODEL`. */
+export const ModelRef = z.string().min(1).max(400);
+
 export const Model = z.object({
   id: z.string().trim().min(1).max(200),
   contextWindow: z.number().int().min(1).max(100_000_000),
   maxOutputTokens: z.number().int().min(1).max(100_000_000),
   vision: z.boolean().optional(),
+  /** The levels that it takes, in place of what Cadre knows of it. With none, it is taken not to reason. */
+  efforts: z.array(Effort).max(efforts.length).optional(),
+  defaultEffort: Effort.optional(),
   /** A model without one is refused until someone gives it one. */
   price: Price.optional(),
 });

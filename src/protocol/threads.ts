@@ -1,13 +1,21 @@
 import { z } from "zod";
 import { Timestamp } from "./common.ts";
+import { Effort, ModelRef } from "./models.ts";
 import { modes, threadLimits } from "./modes.ts";
 import { ProjectKey } from "./org.ts";
 
 /** How a thread's message is to be answered. A thread keeps the last one for the next message. */
-export const Choice = z.object({ mode: z.enum(modes) });
+export const Choice = z.object({
+  mode: z.enum(modes),
+  /** Absent for Auto. */
+  model: ModelRef.optional(),
+  /** Absent for the model's default. */
+  effort: Effort.optional(),
+});
 export type Choice = z.infer<typeof Choice>;
 
-export const ChoiceChange = Choice.partial();
+/** What is left out stays as it is. A `model` of `null` is Auto, and an `effort` of `null` is the model's default. */
+export const ChoiceChange = Choice.extend({ model: ModelRef.nullable(), effort: Effort.nullable() }).partial();
 export type ChoiceChange = z.infer<typeof ChoiceChange>;
 
 const Line = z.string().trim().min(1).max(200);

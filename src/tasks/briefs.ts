@@ -20,7 +20,8 @@ const mostNewsBytes = 64 * 1024;
 const news = { overheadBytes: 250, leastBytes: 400 };
 
 /** The bytes that Cadre may put to a run at once. They stay in its prompt for the turn, beside the brief. */
-export const roomForNews = async (db: Db): Promise<number> => Math.min((await windowTokens(db)) / 6, mostNewsBytes);
+export const roomForNews = async (db: Db, picked?: { model?: string }): Promise<number> =>
+  Math.min((await windowTokens(db, [picked])) / 6, mostNewsBytes);
 
 const lineBreak = /\r\n|[\n\r\v\f\u0085\u2028\u2029]/g;
 

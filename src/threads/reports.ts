@@ -35,7 +35,7 @@ async function report(tx: Tx): Promise<void> {
       kind: "message",
       agentId: thread.agentId,
       author: agentAuthor(await tx.db.agent.findUniqueOrThrow({ where: { id: turn.agentId } })),
-      text: clip(paragraphs(failure, words) || "It said nothing.", await roomForNews(tx.db)),
+      text: clip(paragraphs(failure, words) || "It said nothing.", await roomForNews(tx.db, choiceOf(thread))),
       delivery: "steer",
       address: address ?? undefined,
       approvals: turn.approvals === "manual" ? "manual" : undefined,

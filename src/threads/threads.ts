@@ -1,8 +1,9 @@
 import { isContributor, personAudience, projectRights } from "../access/rights.ts";
-import { choose, requireChoosable, spellChoice } from "../chat/choice.ts";
+import { autoModelIn, choiceOf, choose, requireChoosable, spellChoice } from "../chat/choice.ts";
 import { beginConversation, getConversation, requireConversation } from "../chat/conversations.ts";
 import { announceConversation } from "../chat/entries.ts";
 import { toTitle, untitled } from "../chat/titles.ts";
+import { readPicks } from "../models/picker.ts";
 import {
   headquarters,
   headquartersKey,
@@ -13,6 +14,8 @@ import {
 import type { Actor } from "../protocol/access.ts";
 import type { Conversation, NewThread, ThreadChange } from "../protocol/chat.ts";
 import { CadreError } from "../protocol/errors.ts";
+import type { Mode } from "../protocol/modes.ts";
+import type { AutoModel } from "../protocol/picker.ts";
 import type { Choice } from "../protocol/threads.ts";
 import type { Prisma, Conversation as Row } from "../store/generated/client.ts";
 import { newId } from "../store/ids.ts";
@@ -72,8 +75,9 @@ export async function createThread(ctx: FilesContext, actor: Actor, input: NewTh
     ...more
   } = input;
   const project = key === headquartersKey ? await headquarters(store) : await requireProject(store, actor, key);
-  const row = await threadRow(ctx, actor, project, { agent, choice: { mode, ...more } });
-  await store.write((tx) => beginConversation(tx, row));
+  const model = (await readPicks(store.read, actor)).projects[project.id];
+  const row = await threadRow(ctx, actor, project, { agent, choice: { mode, model } });
+  await store.write(async (tx) => choose(tx, actor, (await beginConversation(tx, row)).id, more));
   return getConversation(store, actor, row.id);
 }
 
@@ -95,4 +99,10 @@ export async function changeThread(
     announceConversation(tx, thread);
   });
   return getConversation(store, actor, thread.id);
+}
+
+/** The model that Auto stands for in a thread now, or would in another mode. */
+export async function getAutoModel(store: Store, actor: Actor, id: string, mode?: Mode): Promise<AutoModel> {
+  const thread = await requireThread(store, actor, id);
+  return autoModelIn(store.read, thread, mode ?? (choiceOf(thread) as Choice).mode);
 }

@@ -1,3 +1,4 @@
+import { checkClaudeThinking } from "./efforts.ts";
 import { halves, message, need, type Wire, type WireEvent } from "./wire.ts";
 
 const errorTypes = {
@@ -20,6 +21,7 @@ export const anthropic: Wire = {
 
   parse(body) {
     need(body.max_tokens >= 1, "max_tokens: Field required");
+    checkClaudeThinking(body);
     need(
       (JSON.stringify(body).match(/"cache_control":/g) ?? []).length <= 4,
       "A maximum of 4 blocks with cache_control may be provided.",

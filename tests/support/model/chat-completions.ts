@@ -1,3 +1,4 @@
+import { checkOpenAiEffort } from "./efforts.ts";
 import { bearer, halves, joinNeighbours, message, need, type Wire } from "./wire.ts";
 
 const error = (status, text, code = null) => ({
@@ -17,6 +18,7 @@ export const chatCompletions: Wire = {
   errorEvent: { data: error(500, "The server had an error while processing your request.") },
 
   parse(body) {
+    checkOpenAiEffort(body.model, body.reasoning_effort);
     // llama.cpp compiles every schema into one grammar, which these break.
     need(
       !/"(pattern|maxLength)":["\d]/.test(JSON.stringify(body.tools ?? [])),

@@ -11,11 +11,11 @@ export function wireFor(path: string, headers: IncomingHttpHeaders): Wire {
   return path === "/v1/responses" ? responses : chatCompletions;
 }
 
-type Server = { models: string[]; window: number; loaded: Set<string> };
+type Server = { models: string[]; window: number; loaded: Set<string>; listings: Map<string, object> };
 
 /** The routes on which providers and local servers describe themselves. */
 export function describe(server: Server, wire: Wire, path: string, body: { model?: string }): object | undefined {
-  const { models, window, loaded } = server;
+  const { models, window, loaded, listings } = server;
   switch (path) {
     case "/v1/models":
       return wire === anthropic
@@ -23,7 +23,10 @@ export function describe(server: Server, wire: Wire, path: string, body: { model
             data: models.map((id) => ({ type: "model", id, max_input_tokens: window, max_tokens: 64_000 })),
             has_more: false,
           }
-        : { object: "list", data: models.map((id) => ({ id, object: "model", owned_by: "scripted" })) };
+        : {
+            object: "list",
+            data: models.map((id) => ({ id, object: "model", owned_by: "scripted", ...listings.get(id) })),
+          };
     case "/v1beta/models":
       return {
         models: models.map((id) => ({

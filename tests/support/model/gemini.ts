@@ -1,3 +1,4 @@
+import { checkGeminiThinking } from "./efforts.ts";
 import { joinNeighbours, message, need, type Wire } from "./wire.ts";
 
 const statuses = { 400: "INVALID_ARGUMENT", 404: "NOT_FOUND", 429: "RESOURCE_EXHAUSTED", 503: "UNAVAILABLE" };
@@ -19,6 +20,7 @@ export const gemini: Wire = {
   errorEvent: { data: error(503, "The model is overloaded.") },
 
   parse(body, path) {
+    checkGeminiThinking(path, body.generationConfig?.thinkingConfig);
     const messages = body.contents.map(({ role, parts }, index) => {
       const having = (field) => parts.filter((part) => part[field]);
       const calls = having("functionCall");

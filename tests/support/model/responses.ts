@@ -1,4 +1,5 @@
 import { chatCompletions, textOf } from "./chat-completions.ts";
+import { checkOpenAiEffort } from "./efforts.ts";
 import { halves, joinNeighbours, message, need, type Wire, type WireEvent } from "./wire.ts";
 
 const event = (type, fields): WireEvent => ({
@@ -17,6 +18,7 @@ export const responses: Wire = {
   }),
 
   parse(body) {
+    checkOpenAiEffort(body.model, body.reasoning?.effort);
     need(body.max_output_tokens >= 16, "Invalid 'max_output_tokens': integer below minimum value.");
     const isSystem = ({ role }) => role === "system" || role === "developer";
     const messages = body.input

@@ -20,6 +20,11 @@ export class ScriptedModel {
   key: string | null = "sk-scripted-5f2c9a7e41d08b36";
   models = ["scripted"];
   window = 200_000;
+  /** Models whose window is not that, and those that take no images. */
+  readonly windows = new Map<string, number>();
+  readonly blind = new Set<string>();
+  /** What OpenRouter adds to a model's entry in the list. */
+  readonly listings = new Map<string, object>();
   readonly loaded = new Set<string>();
   readonly requests: ModelRequest[] = [];
   /** Requests for a summary, which come whenever they like. Their script is that of `scribe`. */
@@ -153,7 +158,9 @@ export class ScriptedModel {
       tokensIn(raw),
     );
     const tokens = inputTokens + (parsed.maxOutputTokens ?? 0);
-    need(tokens <= this.window, wire.overflow(tokens, this.window));
+    const window = this.windows.get(parsed.model) ?? this.window;
+    need(tokens <= window, wire.overflow(tokens, window));
+    need(images.length === 0 || !this.blind.has(parsed.model), "This model does not support image input.");
     const last = parsed.messages.at(-1);
     const agent = parsed.system.includes("running summary")
       ? "scribe"
