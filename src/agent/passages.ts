@@ -1,5 +1,6 @@
 import type { LanguageModelV3Message, LanguageModelV3ToolResultPart } from "@ai-sdk/provider";
 import { keysNote } from "../chat/keys.ts";
+import { describeOpenFile, describeReferences } from "../chat/references.ts";
 import { describeTopic } from "../chat/topics.ts";
 import { lineOf, speakerOf } from "../knowledge/transcript.ts";
 import type { Attachment } from "../protocol/files.ts";
@@ -52,7 +53,9 @@ function messageText(entry: Logged, { inRoom }: Reader): string {
     (inRoom || author.kind !== "person") &&
       fromCadre(`From ${speakerOf(author)}${status && status !== "complete" ? ", cut off" : ""}:`),
     about && fromCadre(`Written while looking at ${describeTopic(about)}:`),
+    entry.openFile && fromCadre(describeOpenFile(entry.openFile)),
     defuse(text),
+    entry.references && fromCadre(describeReferences(entry.references)),
     attachments &&
       fromCadre(`Attached, to open with read_file or use in a command:\n${attachments.map(describeFile).join("\n")}`),
     keys && fromCadre(keysNote(keys)),

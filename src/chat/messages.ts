@@ -10,11 +10,13 @@ import { ChoiceChange } from "../protocol/threads.ts";
 import type { Conversation } from "../store/generated/client.ts";
 import { newId } from "../store/ids.ts";
 import type { Store, Tx } from "../store/store.ts";
+import type { FilesContext } from "../workspace/project-files.ts";
 import { placeFiles } from "./attachments.ts";
 import { choose, requireModelOf } from "./choice.ts";
 import { requireConversation } from "./conversations.ts";
 import { hideKeys, type KeyContext } from "./keys.ts";
 import { enqueueMessage, type Waiting } from "./queue.ts";
+import { requireSubject } from "./references.ts";
 import { stopDelegates, stopWork } from "./stopping.ts";
 import { titleForNow } from "./titles.ts";
 import { requireTopic } from "./topics.ts";
@@ -93,6 +95,8 @@ async function forThread(
   if (!isStopWord(text)) await requireModelOf(tx.db, choice);
   if (choice.mode === "light" && attachments?.some(({ mediaType }) => !mediaType.startsWith("image/")))
     throw new CadreError("invalid", "Light mode cannot open files. Paste the text, or choose Ask.");
+  if (choice.mode === "light" && extras?.references)
+    throw new CadreError("invalid", "Light mode cannot open what you refer to. Paste the text, or choose Ask.");
   if (needsTitle) await titleForNow(tx, id, text.trim() || (attachments?.[0]?.name ?? ""));
   if (kind === "delegate" && author.kind === "person" && !isStopWord(text))
     await tx.db.delegate.updateMany({ where: { conversationId: id }, data: { outcome: null, endedAt: null } });
@@ -139,7 +143,7 @@ export const isStopWord = (text: string): boolean => /^(stop|cancel|enough)[.!]*
 
 /** Resolves once the message is stored. The same `clientId` again is the same message. */
 export async function sendMessage(
-  ctx: ChatContext,
+  ctx: ChatContext & FilesContext,
   actor: Actor,
   id: string,
   input: NewMessage,
@@ -153,6 +157,7 @@ export async function sendMessage(
   const { id: conversationId, kind } = conversation;
   const files = await ctx.files.require(actor, fileIds);
   const about = input.about && (await requireTopic(store, actor, conversation, input.about));
+  const extras = await requireSubject(ctx, actor, conversation, input);
 
   return store.write(
     async (tx) => {
@@ -169,6 +174,7 @@ export async function sendMessage(
         text,
         keys,
         about,
+        extras,
         clientId,
         delivery,
         anyway,

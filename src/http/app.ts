@@ -29,6 +29,7 @@ import { queueRoutes } from "./queue.ts";
 import { repositoryRoutes } from "./repositories.ts";
 import { sandboxRoutes } from "./sandbox.ts";
 import { taskRoutes } from "./tasks.ts";
+import { threadFileRoutes } from "./thread-files.ts";
 import { threadRoutes } from "./threads.ts";
 
 const apiRoutes = [
@@ -49,6 +50,7 @@ const apiRoutes = [
   fileRoutes,
   queueRoutes,
   threadRoutes,
+  threadFileRoutes,
   cardRoutes,
   memoryRoutes,
   appRoutes,

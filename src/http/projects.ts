@@ -6,7 +6,7 @@ import { RemoteInput } from "../protocol/repositories.ts";
 import { TreeItem } from "../protocol/workspace.ts";
 import { getProjectFile, listProjectFolder } from "../workspace/project-files.ts";
 import type { Routes } from "./context.ts";
-import { sendUntrusted } from "./untrusted.ts";
+import { sendCommitted } from "./shown-file.ts";
 
 /** Any key is looked up, so that one which is malformed is simply not found. */
 export const KeyParams = z.object({ key: z.string().toUpperCase() });
@@ -51,10 +51,15 @@ export const projectRoutes: Routes = async (app, { ctx }) => {
 
   app.get(
     "/api/projects/:key/files/*",
-    { schema: { params: KeyParams.extend({ "*": z.string() }), querystring: AtRef } },
+    {
+      schema: {
+        params: KeyParams.extend({ "*": z.string() }),
+        querystring: AtRef.extend({ shown: z.stringbool().default(false) }),
+      },
+    },
     async ({ actor, params, query }, reply) => {
       const file = await getProjectFile(ctx, actor, { project: params.key, ref: query.ref, path: params["*"] });
-      return sendUntrusted(reply.header("content-length", file.size), file.open());
+      return sendCommitted(reply, params["*"], file, query.shown);
     },
   );
 };

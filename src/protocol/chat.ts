@@ -4,6 +4,7 @@ import { Timestamp } from "./common.ts";
 import { Attachment, FileIds } from "./files.ts";
 import { threadLimits } from "./modes.ts";
 import { Handle, ProjectKey } from "./org.ts";
+import { Kept, Subject } from "./thread-files.ts";
 import { Choice, ChoiceChange, DelegateEvent, Plan, PlanOutcome, Todo } from "./threads.ts";
 
 export const ConversationKind = z.enum(["stream", "room", "app", "channel", "run", "thread", "delegate"]);
@@ -168,6 +169,8 @@ export const Entry = z.object({
   lasting: z.string().optional(),
   /** On a message to a thread: how it was to be answered. */
   choice: Choice.optional(),
+  ...Subject.shape,
+  kept: Kept.optional(),
   plan: Plan.optional(),
   planOutcome: PlanOutcome.optional(),
   /** The to-do list, from here on. */
@@ -222,6 +225,7 @@ export const NewMessage = ChoiceChange.extend({
   anyway: z.boolean().optional(),
   attachments: FileIds.optional(),
   about: About.optional(),
+  ...Subject.shape,
   /** For the turn that answers this message, in place of the sender's saved choice. */
   approvals: ApprovalMode.optional(),
 });
@@ -248,6 +252,7 @@ export const QueuedMessage = z.object({
   attachments: z.array(Attachment).optional(),
   about: Topic.optional(),
   choice: Choice.optional(),
+  ...Subject.shape,
   /** Set in place of a text: this agent is in line to answer a room's last message. */
   replyFrom: z.string().optional(),
 });

@@ -53,13 +53,15 @@ export async function listFolder(repository: string, commit: string, path: strin
   return items.sort((a, b) => Number(b.kind === "folder") - Number(a.kind === "folder"));
 }
 
-export type CommittedFile = { size: number; isLink: boolean; open(): Readable };
+/** `version` is the id of its bytes. */
+export type CommittedFile = { size: number; version: string; isLink: boolean; open(): Readable };
 
 export async function findFile(repository: string, commit: string, path: string): Promise<CommittedFile> {
   const [item] = path ? await listTree(repository, commit, [path]) : [];
   if (item?.size === undefined) throw new CadreError("not_found", `There is no file ${path}.`);
   return {
     size: item.size,
+    version: item.object,
     isLink: item.kind === "link",
     open() {
       const child = spawnGit(repository, ["cat-file", "blob", item.object]);

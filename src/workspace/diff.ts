@@ -8,13 +8,19 @@ const mostCharsForOneFile = 256 * 1024;
 const changes: Record<string, FileDiff["change"]> = { A: "added", D: "deleted", R: "renamed" };
 
 /** What `to` changed since it parted from `from`. */
-export async function diffBetween(repository: string, from: string, to: string): Promise<Diff> {
-  const diff = ["diff", "--no-ext-diff", "--no-textconv", "-M", `${from}...${to}`];
+export const diffBetween = (repository: string, from: string, to: string): Promise<Diff> =>
+  diffTrees(repository, [`${from}...${to}`], 2 ** 20);
+
+/** Only files of up to `patchedBytes` have their lines given, and without it none has. */
+export async function diffTrees(repository: string, range: string[], patchedBytes?: number): Promise<Diff> {
+  const diff = ["diff", "--no-ext-diff", "--no-textconv", "-M", ...range];
   const [statuses, counts, patches] = await Promise.all([
     runGit(repository, [...diff, "--name-status", "-z"]),
     runGit(repository, [...diff, "--numstat", "-z"]),
     // Git prints a file past this size as if it were binary, so that it does not crowd out the others.
-    runGit(repository, ["-c", "core.bigFileThreshold=1m", ...diff], { maxBytes: mostPatchBytes }),
+    patchedBytes
+      ? runGit(repository, ["-c", `core.bigFileThreshold=${patchedBytes}`, ...diff], { maxBytes: mostPatchBytes })
+      : { out: "", cut: false },
   ]);
   // All three list the files in the same order.
   const lineCounts = [...counts.out.matchAll(/(\S+)\t(\S+)\t(?:\0[^\0]+\0)?[^\0]+\0/g)];
