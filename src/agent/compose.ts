@@ -21,7 +21,14 @@ import type { Toolset, Toolsets } from "./toolsets.ts";
 export type ComposeContext = { store: Store; dataDir: string; engines: Engines; toolsets: Toolsets };
 
 /** Who answers, where, and in a thread or a subagent, how. */
-export type Place = { conversation: Conversation; project: ProjectWithRoster; agent: Agent; choice?: Choice };
+export type Place = {
+  conversation: Conversation;
+  project: ProjectWithRoster;
+  agent: Agent;
+  choice?: Choice;
+  /** Its turn, if one has begun. */
+  ref?: { address?: string | null };
+};
 
 export function seatOf({ conversation, project }: Place): Seat {
   if (conversation.kind === "run") return conversation.role ?? "run";
@@ -39,12 +46,20 @@ const seldomNeeded = [
   "start_process",
   "read_process",
   "stop_process",
+  "read_chat",
+  "switch_chat",
 ];
+
+/** Only a private conversation reads others, and only one that is being written to from a chat app moves to another. */
+function outOfReach({ conversation: { audience, kind }, ref }: Place): string[] {
+  if (!audience.startsWith("person:")) return ["read_chat", "switch_chat"];
+  return kind === "app" || ref?.address ? [] : ["switch_chat"];
+}
 
 /** The tools of the seat and mode, less those that only the agent who leads a project has. */
 export function toolsetOf({ toolsets }: Pick<ComposeContext, "toolsets">, place: Place, isTight = false): Toolset {
-  const without = isTight ? seldomNeeded : place.agent.id === place.project.agents[0]?.id ? undefined : forLeaders;
-  return toolsets.for({ seat: seatOf(place), mode: place.choice?.mode, without });
+  const without = isTight ? seldomNeeded : place.agent.id === place.project.agents[0]?.id ? [] : forLeaders;
+  return toolsets.for({ seat: seatOf(place), mode: place.choice?.mode, without: [...without, ...outOfReach(place)] });
 }
 
 type Occasion = { model: ActiveModel; tuning: Tuning; history: History; turnId?: string; facts?: Facts };

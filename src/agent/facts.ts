@@ -4,6 +4,7 @@ import { documentNames } from "../knowledge/documents.ts";
 import { orgTimeZone } from "../meter/calendar.ts";
 import { headquartersKey, visibleProjects } from "../org/directory.ts";
 import type { Store } from "../store/store.ts";
+import type { Place } from "./compose.ts";
 import type { Seat } from "./tool.ts";
 
 /** What changes too often for the instructions. It rides with a turn's first message and stays as sent. */
@@ -25,11 +26,15 @@ async function documentsFact(store: Store, projectId: string): Promise<Facts> {
 
 export async function factsFor(
   store: Store,
-  { seat, project }: { seat: Seat; project: { id: string } },
+  { seat, project, conversation, ref }: Place & { seat: Seat },
   actorId: string,
 ): Promise<Facts> {
   const timeZone = await orgTimeZone.get(store);
   const facts: Facts = { Now: `${clocks.memo(timeZone).format(new Date())} ${timeZone}` };
+  if (conversation.kind === "thread" && conversation.app)
+    facts["Asked from"] = ref?.address
+      ? `${conversation.app}, where files can be given only with send_file`
+      : "the web app";
   if (seat !== "ceo") return { ...facts, ...(await documentsFact(store, project.id)) };
 
   const actor = await currentActor(store.read, actorId);

@@ -106,7 +106,8 @@ async function whatToAsk(turn: Turn, { call, tool, input }: Runnable, entries: L
   const { id: turnId } = turn.ref;
   const sent = sentWith(turn, entries);
   const hasReadOutsideText =
-    sent.length > 0 || entries.some((entry) => entry.turnId === turnId && readsAttachment(entry));
+    sent.length > 0 ||
+    entries.some((entry) => entry.turnId === turnId && (readsAttachment(entry) || entry.tool?.name === "read_chat"));
   const { kind, sentence, isRisky, isPersonal, ...shown } = tool.propose(input, {
     project: turn.project,
     seat: turn.seat,

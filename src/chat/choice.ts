@@ -1,12 +1,10 @@
 import { requireContributor } from "../access/rights.ts";
-import { findModel, nameOf } from "../models/active-model.ts";
-import { autoModel, changePicks, readPicks, requireApproved } from "../models/picker.ts";
+import { findModel } from "../models/active-model.ts";
+import { autoModel, chooseEffort, effortOn, readPicks, rememberModel, requireApproved } from "../models/picker.ts";
 import { readProviders } from "../models/providers.ts";
 import type { Actor } from "../protocol/access.ts";
-import { type Effort, scaleOf } from "../protocol/efforts.ts";
-import { CadreError } from "../protocol/errors.ts";
-import { acts, type Mode } from "../protocol/modes.ts";
-import type { AutoModel } from "../protocol/picker.ts";
+import type { Effort } from "../protocol/efforts.ts";
+import { acts } from "../protocol/modes.ts";
 import { Choice, type ChoiceChange } from "../protocol/threads.ts";
 import type { Conversation } from "../store/generated/client.ts";
 import type { Db, Tx } from "../store/store.ts";
@@ -27,11 +25,6 @@ export async function requireModelOf(db: Db, { model }: Choice): Promise<void> {
   if (model) requireApproved(await readProviders(db), model);
 }
 
-export async function autoModelIn(db: Db, { agentId }: Pick<Conversation, "agentId">, mode: Mode): Promise<AutoModel> {
-  const agent = await db.agent.findUnique({ where: { id: agentId ?? "" }, select: { model: true } });
-  return autoModel(db, agent?.model ?? null, mode);
-}
-
 /** An effort belongs to a person and a model, so this is what they last chose for whichever model will answer. */
 async function effortFor(
   tx: Tx,
@@ -40,23 +33,12 @@ async function effortFor(
   { model, mode }: Choice,
   asked: ChoiceChange["effort"],
 ): Promise<Effort | undefined> {
-  const { efforts } = await readPicks(tx.db, actor);
-  if (!asked && Object.keys(efforts).length === 0) return undefined;
-  const origin = model ?? (await autoModelIn(tx.db, thread, mode)).model ?? "";
-  const providers = await readProviders(tx.db);
-  const found = asked ? requireApproved(providers, origin) : findModel(providers, origin);
-  const { levels = [], usual } = (found && scaleOf(found.provider.kind, found.model)) ?? {};
-  if (asked && !levels.includes(asked)) {
-    const takes = levels.length > 0 ? `takes an effort of ${levels.join(", ")}` : "has no effort to set";
-    throw new CadreError("invalid", `${nameOf(origin)} ${takes}.`);
-  }
-
-  const wanted = asked === undefined ? efforts[origin] : asked;
-  const effort = levels.find((level) => level === wanted && level !== usual);
-  const { [origin]: _, ...others } = efforts;
-  if (asked !== undefined)
-    await changePicks(tx, actor, () => ({ efforts: effort ? { ...efforts, [origin]: effort } : others }));
-  return effort;
+  if (!asked && Object.keys((await readPicks(tx.db, actor)).efforts).length === 0) return undefined;
+  const agent = await tx.db.agent.findUnique({ where: { id: thread.agentId ?? "" }, select: { model: true } });
+  const origin = model ?? (await autoModel(tx.db, agent?.model ?? null, mode)).model ?? "";
+  if (asked !== undefined) await chooseEffort(tx, actor, { model: origin, effort: asked });
+  const found = findModel(await readProviders(tx.db), origin);
+  return found && effortOn(found.provider, found.model, await readPicks(tx.db, actor));
 }
 
 /** A thread's choice for its next message, once this change is made to it. A subagent's is the one that it was sent with. */
@@ -69,13 +51,7 @@ export async function choose(tx: Tx, actor: Actor, id: string, change: ChoiceCha
   requireChoosable(actor, choice);
   if (change.model) await requireModelOf(tx.db, choice);
   if (stored.kind === "thread") choice.effort = await effortFor(tx, actor, stored, choice, change.effort);
-
-  if (change.model !== undefined) {
-    await changePicks(tx, actor, ({ projects }) => {
-      const { [stored.projectId]: _, ...others } = projects;
-      return { projects: model ? { ...projects, [stored.projectId]: model } : others };
-    });
-  }
+  if (change.model !== undefined) await rememberModel(tx, actor, stored.projectId, change.model);
   if (spellChoice(choice) !== stored.choice)
     await tx.db.conversation.updateMany({ where: { id }, data: { choice: spellChoice(choice) } });
   return choice;

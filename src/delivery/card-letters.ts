@@ -3,7 +3,8 @@ import type { Card, Question } from "../protocol/cards.ts";
 import { spelt } from "../protocol/spelt.ts";
 import type { Card as CardRow } from "../store/generated/client.ts";
 import type { Db, Tx } from "../store/store.ts";
-import { type Letter, type Offer, revise, withButtons } from "./outbox.ts";
+import { type Letter, type Offer, owe, revise, withButtons } from "./outbox.ts";
+import { spotAt } from "./places.ts";
 import { fenced, literal, paragraphs } from "./wording.ts";
 
 export type Answers = (string | null)[];
@@ -86,5 +87,28 @@ export async function syncCards(tx: Tx, cardId?: string): Promise<void> {
     if (!card || card.status === "open") continue;
     const letter = await cardLetter(tx.db, card, JSON.parse(row.answers ?? "[]"));
     if (!letter.offers) await revise(tx, row, letter);
+  }
+}
+
+/** A subagent has no place in an app, so its cards go to the chat from which its thread was asked. */
+export async function forwardSubagentCards(tx: Tx, app: string): Promise<void> {
+  const sent = await tx.db.delegate.findMany({
+    where: { outcome: null, address: { not: null }, thread: { place: { app } } },
+    include: {
+      thread: { select: { place: true } },
+      conversation: { select: { title: true, cards: { where: { status: "open" } } } },
+    },
+  });
+  for (const {
+    address,
+    thread: { place },
+    conversation,
+  } of sent) {
+    for (const card of conversation.cards) {
+      if (!place || !address || (await tx.db.outbox.count({ where: { cardId: card.id } }))) continue;
+      const [spot, { conversationId }] = [spotAt(place, address), place];
+      await owe(tx, spot, { text: `**${literal(conversation.title)}** needs you:`, conversationId });
+      await owe(tx, spot, { ...(await cardLetter(tx.db, card)), conversationId });
+    }
   }
 }

@@ -6,7 +6,8 @@ import { cardLetter } from "./card-letters.ts";
 import { buttonsOf, growingRow, type Letter, type Offer, owe, revise } from "./outbox.ts";
 import { type Spot, spotAt } from "./places.ts";
 import { reportLetters } from "./report-letters.ts";
-import { literal } from "./wording.ts";
+import { moveChat } from "./visits.ts";
+import { literal, withFullLinks } from "./wording.ts";
 
 // An entry is owed to an app from the moment that it commits, by lying past its place's `collectedSeq`.
 
@@ -43,12 +44,14 @@ export async function collect(tx: Tx, conversationId: string, publicUrl: string 
 
 async function collectEntry(
   tx: Tx,
-  { conversationId, conversation, actorId }: Source,
+  place: Source,
   spot: Spot,
   entry: Entry,
   publicUrl: string | undefined,
 ): Promise<void> {
-  const { status, author, text, turnId, receipt, notice, card, suggestions, attachments } = entry;
+  const { conversationId, conversation, actorId } = place;
+  const { status, author, turnId, receipt, notice, card, suggestions, attachments } = entry;
+  const text = withFullLinks(entry.text, publicUrl);
   const send = (letter: Letter): Promise<void> => owe(tx, spot, { ...letter, conversationId });
 
   if (status && attachments) {
@@ -65,6 +68,8 @@ async function collectEntry(
   } else if (card && card.kind !== "settled") {
     const row = await tx.db.card.findUnique({ where: { id: card.id } });
     if (row) await send(await cardLetter(tx.db, row));
+  } else if (notice?.code === "switched") {
+    await send(await moveChat(tx, place, notice.threadId, publicUrl));
   } else if (receipt || notice) {
     for (const letter of await reportLetters(tx.db, conversation, actorId, entry, publicUrl)) await send(letter);
   }

@@ -6,9 +6,11 @@ import { formatDollars } from "../meter/pricing.ts";
 import { headquartersKey, visibleProjects } from "../org/directory.ts";
 import { commands } from "../protocol/bridge.ts";
 import type { Task, TaskStatus } from "../protocol/tasks.ts";
+import type { Conversation } from "../store/generated/client.ts";
 import { listTasks } from "../tasks/board.ts";
 import { type Arrival, finish } from "./arrival.ts";
 import { closeConversations, openConversationsAt } from "./places.ts";
+import { backWithCeo, leaveThread, threadName, visitedThread, wayBack } from "./visits.ts";
 import { literal, paragraphs } from "./wording.ts";
 
 // Commands are answered by the hub itself, at once and with no model.
@@ -17,20 +19,23 @@ type Command = keyof typeof commands;
 
 const mostTasks = 10;
 
+/** Where the replies to this chat come from. */
+async function answeringAt(arrival: Arrival): Promise<Conversation[]> {
+  const open = await openConversationsAt(arrival.line.store.read, arrival.spot, arrival.actor.id);
+  const thread = await visitedThread(arrival);
+  return thread ? [...open, thread] : open;
+}
+
 /** Any other word after a slash is ordinary text, such as a path. "stop" alone is a command only while something runs. */
-export async function commandIn({
-  line,
-  spot,
-  message: { text, files },
-  actor,
-}: Arrival): Promise<Command | undefined> {
+export async function commandIn(arrival: Arrival): Promise<Command | undefined> {
+  const { text, files } = arrival.message;
   const name = /^\/(\w+)(?:\s|$)/.exec(text.trim())?.[1]?.toLowerCase();
   if (name === "start" || name === "link") return "help";
   if (name && Object.hasOwn(commands, name)) return name as Command;
   if (files?.length || !isStopWord(text)) return undefined;
-  const ids = (await openConversationsAt(line.store.read, spot, actor.id)).map(({ id }) => id);
+  const ids = (await answeringAt(arrival)).map(({ id }) => id);
   const where = { conversationId: { in: ids }, status: { in: ["running" as const, "waiting" as const] } };
-  return (await line.store.read.turn.findFirst({ where, select: { id: true } })) ? "stop" : undefined;
+  return (await arrival.line.store.read.turn.findFirst({ where, select: { id: true } })) ? "stop" : undefined;
 }
 
 const taskLines = (tasks: Task[]): string =>
@@ -50,7 +55,10 @@ async function help({ line: { store }, actor }: Arrival): Promise<string> {
   );
 }
 
-async function status({ line: { store }, actor }: Arrival): Promise<string> {
+async function status(arrival: Arrival): Promise<string> {
+  const { line, actor } = arrival;
+  const { store } = line;
+  const thread = await visitedThread(arrival);
   const tasksIn = async (...statuses: TaskStatus[]): Promise<Task[]> =>
     (await Promise.all(statuses.map((one) => listTasks(store, actor, { status: one, limit: mostTasks })))).flatMap(
       ({ items }) => items,
@@ -59,6 +67,7 @@ async function status({ line: { store }, actor }: Arrival): Promise<string> {
   const spent = async (): Promise<string> =>
     `Spent this month: ${formatDollars((await spendThisMonth(store)).costMicros)} of $${(await orgBudget.get(store)).monthlyUsd}.`;
   return paragraphs(
+    thread && `You are in the thread ${threadName(thread, line.publicUrl)}. ${wayBack}`,
     waiting.length > 0 ? `**Needs you**\n${taskLines(waiting)}` : "Nothing needs you.",
     running.length > 0 ? `**Running**\n${taskLines(running)}` : "Nothing is running.",
     actor.role !== "channel" && (await spent()),
@@ -75,15 +84,16 @@ export async function runCommand(arrival: Arrival, command: Command): Promise<vo
   const tasks = async (): Promise<string> =>
     taskLines((await listTasks(store, actor, { limit: mostTasks })).items) || "There are no tasks yet.";
   const reading = await { help, status, tasks, stop: undefined, new: undefined }[command]?.(arrival);
+  const answering = command === "stop" ? await answeringAt(arrival) : [];
   await store.write(async (tx) => {
     if (reading) return finish(tx, arrival, reading);
     if (command === "new") {
+      if (await leaveThread(tx, spot, actor.id)) return finish(tx, arrival, backWithCeo);
       await closeConversations(tx, { app, chatId, topicId, actorId: actor.id });
       return finish(tx, arrival, "Starting afresh. What is remembered stays.");
     }
     let hasStopped = false;
-    for (const { id } of await openConversationsAt(tx.db, spot, actor.id))
-      hasStopped = (await stopWork(tx, id)) || hasStopped;
+    for (const { id } of answering) hasStopped = (await stopWork(tx, id)) || hasStopped;
     return finish(tx, arrival, hasStopped ? "Stopped." : "Nothing is being answered here.");
   });
 }

@@ -9,7 +9,7 @@ import type { App, Bridge, Host, Link } from "../protocol/bridge.ts";
 import type { HubEvent } from "../protocol/events.ts";
 import type { Outbox } from "../store/generated/client.ts";
 import type { Store } from "../store/store.ts";
-import { syncCards } from "./card-letters.ts";
+import { forwardSubagentCards, syncCards } from "./card-letters.ts";
 import { placesToCatchUp } from "./catch-up.ts";
 import { collect } from "./collect.ts";
 import { Courier } from "./courier.ts";
@@ -18,6 +18,7 @@ import { type Spot, spotAt, spotOf, toAddress } from "./places.ts";
 import { press } from "./presses.ts";
 import { Preview } from "./preview.ts";
 import { type Modes, receive } from "./receive.ts";
+import { endLostVisits } from "./visits.ts";
 
 export type LineContext = ProviderContext & CallContext & { files: Files; live: Live; publicUrl?: string };
 
@@ -47,7 +48,9 @@ export class Line {
   /** The chats whose inbox is being drained, and whether more has come meanwhile. */
   readonly #draining = new Map<string, boolean>();
   readonly #previews = new Map<string, Preview>();
-  /** The conversations that live in this app. */
+  /** The threads that have been continued in this app. */
+  readonly #threadIds = new Set<string>();
+  /** The conversations that live in it. */
   readonly conversationIds = new Set<string>();
   /** Outbox rows whose last send may have arrived unanswered. */
   readonly unsure = new Set<string>();
@@ -124,15 +127,21 @@ export class Line {
     this.signal.addEventListener("abort", unsubscribe);
     const places = await store.read.place.findMany({
       where: { app },
-      include: { conversation: { select: { lastSeq: true, turnId: true } } },
+      include: { conversation: { select: { lastSeq: true, turnId: true, kind: true } } },
     });
-    for (const { conversationId } of places) this.conversationIds.add(conversationId);
+    for (const { conversationId, conversation } of places)
+      (conversation.kind === "thread" ? this.#threadIds : this.conversationIds).add(conversationId);
     await store.write(async (tx) => {
       for (const { conversationId, collectedSeq, conversation } of places)
         if (conversation.lastSeq > collectedSeq) await collect(tx, conversationId, publicUrl);
       await syncCards(tx);
+      await forwardSubagentCards(tx, app);
+      await endLostVisits(tx, { app });
       await sweepInbox(tx, app);
     });
+    // Collecting may have moved a chat on to a thread that had no place before.
+    for (const { continuesId } of await store.read.place.findMany({ where: { app, continuesId: { not: null } } }))
+      this.#threadIds.add(continuesId as string);
     const owed = await store.read.outbox.groupBy({
       by: ["app", "chatId", "topicId", "threadId"],
       where: { status: "pending", app },
@@ -144,19 +153,28 @@ export class Line {
 
   #follow(event: HubEvent): void {
     const { store } = this;
+    const isOurs = (id: string): boolean => this.conversationIds.has(id) || this.#threadIds.has(id);
     if (event.type === "inbox.changed" && event.app === this.app.name) this.#drain(event.chatId);
     else if (event.type === "outbox.changed" && event.spot.app === this.app.name)
       this.#courierFor(event.spot).wake(true);
-    else if (event.type === "turn.changed" && this.conversationIds.has(event.conversationId)) {
+    else if (event.type === "turn.changed" && isOurs(event.conversationId)) {
       this.#previews.get(event.turnId)?.end();
       this.#previews.delete(event.turnId);
       if (event.status === "running") this.#keep(this.#preview(event.conversationId, event.turnId));
+    } else if (event.type === "changed") {
+      const mayHaveGone =
+        event.resource === "project" || (event.resource === "conversation" && this.#threadIds.has(event.id));
+      if (mayHaveGone && this.#threadIds.size > 0)
+        this.#keep(store.write((tx) => endLostVisits(tx, { app: this.app.name })));
     } else if (event.type === "entry.appended") {
       const { conversationId, entry } = event;
-      const { card, tool, suggestions } = entry;
+      const { card, tool, suggestions, notice } = entry;
+      if (notice?.threadId && isOurs(conversationId)) this.#threadIds.add(notice.threadId);
       if (card?.kind === "settled") this.#keep(store.write((tx) => syncCards(tx, card.id)));
-      else if (this.conversationIds.has(conversationId) && (!tool || suggestions))
+      else if (isOurs(conversationId) && (!tool || suggestions))
         this.#keep(store.write((tx) => collect(tx, conversationId, this.publicUrl)));
+      else if (card && this.#threadIds.size > 0)
+        this.#keep(store.write((tx) => forwardSubagentCards(tx, this.app.name)));
     }
   }
 

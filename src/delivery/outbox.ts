@@ -16,7 +16,8 @@ export type Action =
   | { type: "say"; text: string }
   | { type: "answer"; option: string | null }
   | { type: "decide"; decision: Decision }
-  | { type: "link"; project: string };
+  | { type: "link"; project: string }
+  | { type: "leave"; threadId: string };
 
 export type Offer = { label: string; action: Action };
 

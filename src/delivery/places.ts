@@ -32,6 +32,9 @@ export const spotAt = ({ app, chatId, topicId }: Place, address: string): Spot =
   threadId: address.slice("app/".length),
 });
 
+/** A thread is only visited from an app, so nothing that is done there ends it. */
+const livingThere = { closedAt: null, kind: { not: "thread" } } satisfies Prisma.ConversationWhereInput;
+
 /** An actor's open conversations at a place: the CEO's or a room's, and one for each agent who has been addressed by name. */
 export async function openConversationsAt(
   db: Db,
@@ -39,7 +42,7 @@ export async function openConversationsAt(
   actorId: string,
 ): Promise<Conversation[]> {
   const places = await db.place.findMany({
-    where: { app, chatId, topicId, actorId, conversation: { closedAt: null } },
+    where: { app, chatId, topicId, actorId, conversation: livingThere },
     select: { conversation: true },
   });
   return places.map(({ conversation }) => conversation);
@@ -47,7 +50,7 @@ export async function openConversationsAt(
 
 export async function closeConversations(tx: Tx, where: Prisma.PlaceWhereInput): Promise<void> {
   for (const { conversationId } of await tx.db.place.findMany({
-    where: { AND: [where, { conversation: { closedAt: null } }] },
+    where: { AND: [where, { conversation: livingThere }] },
   })) {
     await stopWork(tx, conversationId);
     await endConversation(tx, conversationId);

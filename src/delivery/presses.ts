@@ -14,9 +14,10 @@ import { authorIn } from "./arrival.ts";
 import { type Answers, cardLetter, syncCards } from "./card-letters.ts";
 import { linkProject } from "./channel-settings.ts";
 import type { Line } from "./line.ts";
-import { buttonsOf, revise, rowIdOf } from "./outbox.ts";
+import { buttonsOf, owe, revise, rowIdOf } from "./outbox.ts";
 import { replyAddress, toAddress } from "./places.ts";
 import { storeMessage } from "./receive.ts";
+import { backWithCeo, leaveThread } from "./visits.ts";
 import { literal, paragraphs } from "./wording.ts";
 
 const stale = (): CadreError => new CadreError("conflict", "That has been dealt with already.");
@@ -68,6 +69,14 @@ async function obey(line: Line, { chatId, sender, key }: Press): Promise<void> {
       return store.write((tx) => settle(tx, line, row, actor, sender, { decision: action.decision }, person));
     case "link":
       return link(line, row, actor, action.project, person);
+    case "leave":
+      return store.write(async (tx) => {
+        await requireUnchanged(tx, row);
+        if (!(await leaveThread(tx, row, actor.id, action.threadId)))
+          throw new CadreError("conflict", "This chat has left that thread already.");
+        await revise(tx, row, { text: row.text });
+        await owe(tx, row, { text: backWithCeo });
+      });
     case "say":
       return store.write(async (tx) => {
         await requireUnchanged(tx, row);

@@ -9,6 +9,7 @@ import { type Courier, type Interlude, withFallback } from "./courier.ts";
 import type { Line } from "./line.ts";
 import { growingRow } from "./outbox.ts";
 import { type Spot, toAddress } from "./places.ts";
+import { withFullLinks } from "./wording.ts";
 
 const typingMs = 4000;
 /** More than any app shows in one message. A preview goes no further, so a long reply is not parsed again and again. */
@@ -55,12 +56,12 @@ export class Preview implements Interlude {
   }
 
   async show(): Promise<void> {
-    const { bridge, signal } = this.#line;
+    const { bridge, signal, publicUrl } = this.#line;
     const { spot, stage, author } = this.#subject;
     if (!(await this.#line.mayDeliver(this.#subject))) return this.end();
     const [reply, address] = [this.#reply, toAddress(spot)];
     reply.shown = stage.text.slice(0, mostChars);
-    const parts = bridge.render(signed(author, maskKeys(reply.shown.toWellFormed())));
+    const parts = bridge.render(signed(author, withFullLinks(maskKeys(reply.shown.toWellFormed()), publicUrl)));
     const [first, last] = [parts[0], parts.at(-1)];
     if (!first || !last) return;
     this.#nextAt = performance.now() + bridge.previewMs(address, this.#line.growing);

@@ -10,6 +10,7 @@ import { currentRunOf } from "../tasks/summaries.ts";
 import type { Arrival } from "./arrival.ts";
 import { toTitle } from "./channels.ts";
 import { openConversationsAt } from "./places.ts";
+import { visitedThread } from "./visits.ts";
 
 /** Where a message goes. `text` is what is left once any name at its start is taken off. */
 export type Route =
@@ -21,7 +22,7 @@ export type Route =
 const byName = /^([a-z][a-z\d]{1,9})\/@?([a-z][a-z\d-]*)(?:[,:]?\s+|$)/i;
 const lookBack = 200;
 
-/** By an agent's name at its start; else by what it replies to; else to a question that is open; else to the room or the CEO. */
+/** By an agent's name at its start; else by what it replies to; else to a question that is open; else to the thread that the chat continues, the room or the CEO. */
 export async function routeOf(arrival: Arrival): Promise<Route> {
   const {
     line: { store },
@@ -32,6 +33,7 @@ export async function routeOf(arrival: Arrival): Promise<Route> {
   const { app, chatId, topicId } = spot;
   const { text } = message;
   const open = await openConversationsAt(store.read, spot, actor.id);
+  const thread = await visitedThread(arrival);
 
   const [name = "", key = "", handle = ""] = byName.exec(text) ?? [];
   const project = key && (await visibleProjects(store, actor)).find((candidate) => candidate.key === key.toUpperCase());
@@ -50,7 +52,8 @@ export async function routeOf(arrival: Arrival): Promise<Route> {
   const run = task && isHeld(task) && (await openRunAt(store.read, currentRunOf(task)));
   if (task && run) return { to: "task", key: task.key, conversation: await requireListener(store, actor, run.id) };
 
-  const newest = repliedTo ?? (actor.role === "channel" ? undefined : await openCardAt(arrival, open));
+  const newest =
+    repliedTo ?? (actor.role === "channel" ? undefined : await openCardAt(arrival, thread ? [thread] : open));
   if (newest && !message.files?.length && (await takesTypedAnswer(arrival, newest, newest === repliedTo)))
     return { to: "question", row: newest };
 
@@ -63,6 +66,8 @@ export async function routeOf(arrival: Arrival): Promise<Route> {
       (await store.read.turn.findUnique({ where: { id: repliedTo.turnId } }));
     return { to: "conversation", conversation: continued, text, agentId: turn ? turn.agentId : undefined };
   }
+
+  if (thread) return { to: "conversation", conversation: thread, text };
 
   const binding =
     actor.role === "channel" &&

@@ -1,7 +1,6 @@
-import { z } from "zod";
-import { listApprovedModels, setShortlist } from "../models/picker.ts";
+import { chooseEffort, listApprovedModels, setShortlist } from "../models/picker.ts";
 import { listOf } from "../protocol/common.ts";
-import { ApprovedModel, AutoModel, AutoQuery, Shortlist } from "../protocol/picker.ts";
+import { ApprovedModel, AutoModel, AutoQuery, EffortChange, Shortlist } from "../protocol/picker.ts";
 import { getAutoModel } from "../threads/threads.ts";
 import type { Routes } from "./context.ts";
 
@@ -16,9 +15,14 @@ export const pickerRoutes: Routes = async (app, { ctx: { store } }) => {
     items: await setShortlist(store, actor, body),
   }));
 
+  app.put("/api/models/effort", { schema: { body: EffortChange, response } }, async ({ actor, body }) => {
+    await store.write((tx) => chooseEffort(tx, actor, body));
+    return { items: await listApprovedModels(store, actor) };
+  });
+
   app.get(
-    "/api/conversations/:id/auto-model",
-    { schema: { params: z.object({ id: z.string() }), querystring: AutoQuery, response: { 200: AutoModel } } },
-    ({ actor, params, query }) => getAutoModel(store, actor, params.id, query.mode),
+    "/api/models/auto",
+    { schema: { querystring: AutoQuery, response: { 200: AutoModel } } },
+    ({ actor, query }) => getAutoModel(store, actor, query),
   );
 };

@@ -3,6 +3,7 @@ import { readEntry } from "../chat/entries.ts";
 import { headquarters, projectById, visibleProjects } from "../org/directory.ts";
 import type { Actor } from "../protocol/access.ts";
 import type { Entry } from "../protocol/chat.ts";
+import { pathTo } from "../protocol/links.ts";
 import type { SearchHit, SearchQuery } from "../protocol/search.ts";
 import { findMatches, type Match, patternsOf, phrasesOf, type Scope } from "../store/full-text.ts";
 import type { Db, Store } from "../store/store.ts";
@@ -50,15 +51,13 @@ const readers: Record<Kind, (db: Db, match: Match) => Promise<Found | null>> = {
       body: entry.text,
       at: new Date(entry.createdAt),
       author: entry.author.name,
-      href: conversation.choice
-        ? `/threads/${id}?at=${seq}`
-        : `${task ? `/tasks/${task.key}` : "/"}?chat=${id}&at=${seq}`,
+      href: pathTo(conversation, { seq, taskKey: task?.key }),
     };
   },
 };
 
 /** What is private to one person is private from admins too. Everyone has their own talk with the CEO. */
-async function messageScopes(store: Store, actor: Actor, projectIds: string[]): Promise<Scope[]> {
+export async function messageScopes(store: Store, actor: Actor, projectIds: string[]): Promise<Scope[]> {
   const own = [...new Set([...projectIds, (await headquarters(store)).id])];
   return [
     ...projectIds.map((projectId) => ({ projectId })),

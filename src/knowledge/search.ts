@@ -30,19 +30,20 @@ export function excerptOf(text: string, terms: string[], chars: number): string 
   return `${from > 0 ? "…" : ""}${text.slice(from, from + chars)}${from + chars < text.length ? "…" : ""}`.toWellFormed();
 }
 
-/**
- * The best matches among all that was said in one conversation, the newer first among equals. A model may ask in a
- * whole sentence, so the shorter words are let go one by one, and each word is also looked for alone.
- */
-export async function searchEntries(db: Db, conversationId: string, query: string, limit: number): Promise<Entry[]> {
+/** A model may ask in a whole sentence, so after all its words the shorter are let go one by one, and each is tried alone. */
+export async function triesFor(db: Db, query: string): Promise<string[][]> {
   const phrases = phrasesOf(query).sort((a, b) => b.join("").length - a.join("").length);
   const all = await patternsOf(db, phrases);
-  const tries = [...all.map((_, dropped) => all.slice(0, all.length - dropped)), ...all.slice(1).map((one) => [one])];
+  return [...all.map((_, dropped) => all.slice(0, all.length - dropped)), ...all.slice(1).map((one) => [one])];
+}
+
+/** The best matches among all that was said in one conversation, the newer first among equals. */
+export async function searchEntries(db: Db, conversationId: string, query: string, limit: number): Promise<Entry[]> {
   const seqs = new Set<number>();
-  for (const patterns of tries) {
+  for (const [tried, patterns] of (await triesFor(db, query)).entries()) {
     const matches = await findMatches(db, { scopes: [{ kind: "log", conversationId }], patterns, limit });
     for (const { seq } of matches) seqs.add(seq);
-    if (patterns.length === all.length && matches.length === limit) break;
+    if (tried === 0 && matches.length === limit) break;
   }
   const terms = termsOf(query);
   return (await Promise.all([...seqs].map((seq) => readEntry(db, conversationId, seq))))

@@ -3,7 +3,7 @@ import { type Effort, scaleOf } from "../protocol/efforts.ts";
 import { CadreError } from "../protocol/errors.ts";
 import type { Model, Provider } from "../protocol/models.ts";
 import type { Mode } from "../protocol/modes.ts";
-import type { ApprovedModel, AutoModel, Shortlist } from "../protocol/picker.ts";
+import type { ApprovedModel, AutoModel, EffortChange, Shortlist } from "../protocol/picker.ts";
 import { takesImages } from "../protocol/provider-choices.ts";
 import { definePreference, type Preference } from "../store/preferences.ts";
 import type { Db, Store, Tx } from "../store/store.ts";
@@ -22,7 +22,7 @@ const picksOf = ({ id }: Actor): Preference<Picks> =>
 
 export const readPicks = (db: Db, actor: Actor): Promise<Picks> => picksOf(actor).read(db);
 
-export async function changePicks(tx: Tx, actor: Actor, change: (picks: Picks) => Partial<Picks>): Promise<void> {
+async function changePicks(tx: Tx, actor: Actor, change: (picks: Picks) => Partial<Picks>): Promise<void> {
   const before = await readPicks(tx.db, actor);
   const after = { ...before, ...change(before) };
   if (JSON.stringify(after) === JSON.stringify(before)) return;
@@ -35,6 +35,31 @@ export function requireApproved(providers: Provider[], origin: string): { provid
   if (!found) throw noLongerOffered(origin);
   if (found.model.price) return found;
   throw new CadreError("no_price", `${nameOf(origin)} has no price, so it cannot be chosen. Pick another model.`);
+}
+
+const withEntry = <T>(record: Record<string, T>, key: string, value?: T | null): Record<string, T> =>
+  value ? { ...record, [key]: value } : Object.fromEntries(Object.entries(record).filter(([other]) => other !== key));
+
+export const rememberModel = (tx: Tx, actor: Actor, projectId: string, model: string | null): Promise<void> =>
+  changePicks(tx, actor, ({ projects }) => ({ projects: withEntry(projects, projectId, model) }));
+
+/** It holds wherever that model answers the actor's threads. Choosing its default is choosing nothing. */
+export async function chooseEffort(tx: Tx, actor: Actor, { model: origin, effort }: EffortChange): Promise<void> {
+  const { provider, model } = requireApproved(await readProviders(tx.db), origin);
+  const { levels = [], usual } = scaleOf(provider.kind, model) ?? {};
+  if (effort && !levels.includes(effort)) {
+    const takes = levels.length > 0 ? `takes an effort of ${levels.join(", ")}` : "has no effort to set";
+    throw new CadreError("invalid", `${model.id} ${takes}.`);
+  }
+  await changePicks(tx, actor, ({ efforts }) => ({
+    efforts: withEntry(efforts, origin, effort === usual ? null : effort),
+  }));
+}
+
+/** An admin may have changed the model's levels or its default since. */
+export function effortOn(provider: Provider, model: Model, { efforts }: Picks): Effort | undefined {
+  const scale = scaleOf(provider.kind, model);
+  return scale?.levels.find((level) => level === efforts[originOf(provider, model.id)] && level !== scale.usual);
 }
 
 /** Auto's rule: the agent's own model; failing that, in Light mode, the model for small jobs; otherwise the default. */
@@ -59,7 +84,6 @@ export async function listApprovedModels({ read: db }: Store, actor: Actor): Pro
         priced.length <= mostListedUnasked ||
         model.id === provider.defaultModel ||
         [routed.small, ...routed.fallbacks].includes(origin);
-      const scale = scaleOf(provider.kind, model);
       return {
         model: origin,
         name: model.id,
@@ -67,8 +91,8 @@ export async function listApprovedModels({ read: db }: Store, actor: Actor): Pro
         contextWindow: model.contextWindow,
         price: model.price,
         inputs: takesImages(provider.kind, model) ? ["text", "image"] : ["text"],
-        scale,
-        effort: scale?.levels.find((level) => level === picks.efforts[origin] && level !== scale.usual),
+        scale: scaleOf(provider.kind, model),
+        effort: effortOn(provider, model, picks),
         listed: picks.listed?.includes(origin) ?? isFeatured,
       };
     });

@@ -127,6 +127,8 @@ export const Notice = z.object({
   projectKey: z.string().optional(),
   /** The message to a chat app that can be tried again. */
   deliveryId: z.string().optional(),
+  /** The thread that a private chat in an app goes on to. */
+  threadId: z.string().optional(),
 });
 export type Notice = z.infer<typeof Notice>;
 

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { Effort, ModelRef, Price } from "./models.ts";
 import { modes } from "./modes.ts";
+import { Handle, ProjectKey } from "./org.ts";
 
 export const mostListedModels = 100;
 
@@ -25,9 +26,23 @@ export type ApprovedModel = z.infer<typeof ApprovedModel>;
 export const Shortlist = z.strictObject({ models: z.array(ModelRef).max(mostListedModels).nullable() });
 export type Shortlist = z.infer<typeof Shortlist>;
 
-/** By default, in the mode that the thread is in. */
-export const AutoQuery = z.object({ mode: z.enum(modes).optional() });
+/** With `null` the model goes back to its default. */
+export const EffortChange = z.strictObject({ model: ModelRef, effort: Effort.nullable() });
+export type EffortChange = z.infer<typeof EffortChange>;
+
+/** A thread, begun or not. By default it is at HQ, with whoever leads the project, in Agent mode. */
+export const AutoQuery = z.object({
+  project: ProjectKey.optional(),
+  agent: Handle.optional(),
+  mode: z.enum(modes).default("agent"),
+});
+export type AutoQuery = z.infer<typeof AutoQuery>;
 
 /** The model that Auto stands for, if any is set up, and the part of the rule that gave it. */
-export const AutoModel = z.object({ model: ModelRef.optional(), reason: z.enum(["agent", "small", "default"]) });
+export const AutoModel = z.object({
+  model: ModelRef.optional(),
+  reason: z.enum(["agent", "small", "default"]),
+  /** The model that the caller's next new thread in the project has in place of Auto. */
+  remembered: ModelRef.optional(),
+});
 export type AutoModel = z.infer<typeof AutoModel>;

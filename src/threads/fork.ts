@@ -40,10 +40,10 @@ export async function forkThread(
   { entryId }: Cut,
 ): Promise<Conversation> {
   const source = await requireThread(store, actor, id);
-  const { kind, projectId, agentId, audience, choice, start, needsTitle } = source;
+  const { kind, projectId, agentId, audience, choice, start, needsTitle, app } = source;
   const lastSeq = await seqOfCut(store.read, source.id, entryId);
   const title = toTitle(source.title, threadLimits.titleChars - suffix.length) + suffix;
-  const fields = { kind, projectId, agentId, audience, choice, start, needsTitle, title, lastSeq };
+  const fields = { kind, projectId, agentId, audience, choice, start, needsTitle, app, title, lastSeq };
   const fork = await store.write(({ db }) =>
     db.conversation.create({ data: { ...ownBranch(), ...fields, isHidden: true } }),
   );

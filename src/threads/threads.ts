@@ -1,9 +1,9 @@
 import { isContributor, personAudience, projectRights } from "../access/rights.ts";
-import { autoModelIn, choiceOf, choose, requireChoosable, spellChoice } from "../chat/choice.ts";
+import { choose, requireChoosable, spellChoice } from "../chat/choice.ts";
 import { beginConversation, getConversation, requireConversation } from "../chat/conversations.ts";
 import { announceConversation } from "../chat/entries.ts";
 import { toTitle, untitled } from "../chat/titles.ts";
-import { readPicks } from "../models/picker.ts";
+import { autoModel, readPicks } from "../models/picker.ts";
 import {
   headquarters,
   headquartersKey,
@@ -14,8 +14,7 @@ import {
 import type { Actor } from "../protocol/access.ts";
 import type { Conversation, NewThread, ThreadChange } from "../protocol/chat.ts";
 import { CadreError } from "../protocol/errors.ts";
-import type { Mode } from "../protocol/modes.ts";
-import type { AutoModel } from "../protocol/picker.ts";
+import type { AutoModel, AutoQuery } from "../protocol/picker.ts";
 import type { Choice } from "../protocol/threads.ts";
 import type { Prisma, Conversation as Row } from "../store/generated/client.ts";
 import { newId } from "../store/ids.ts";
@@ -65,16 +64,13 @@ export async function threadRow(
   };
 }
 
+const projectFor = (store: Store, actor: Actor, key = headquartersKey): Promise<ProjectWithRoster> =>
+  key === headquartersKey ? headquarters(store) : requireProject(store, actor, key);
+
 export async function createThread(ctx: FilesContext, actor: Actor, input: NewThread): Promise<Conversation> {
   const { store } = ctx;
-  const {
-    kind: _,
-    project: key = headquartersKey,
-    agent,
-    mode = isContributor(actor) ? "agent" : "ask",
-    ...more
-  } = input;
-  const project = key === headquartersKey ? await headquarters(store) : await requireProject(store, actor, key);
+  const { kind: _, project: key, agent, mode = isContributor(actor) ? "agent" : "ask", ...more } = input;
+  const project = await projectFor(store, actor, key);
   const model = (await readPicks(store.read, actor)).projects[project.id];
   const row = await threadRow(ctx, actor, project, { agent, choice: { mode, model } });
   await store.write(async (tx) => choose(tx, actor, (await beginConversation(tx, row)).id, more));
@@ -101,8 +97,12 @@ export async function changeThread(
   return getConversation(store, actor, thread.id);
 }
 
-/** The model that Auto stands for in a thread now, or would in another mode. */
-export async function getAutoModel(store: Store, actor: Actor, id: string, mode?: Mode): Promise<AutoModel> {
-  const thread = await requireThread(store, actor, id);
-  return autoModelIn(store.read, thread, mode ?? (choiceOf(thread) as Choice).mode);
+/** The model that Auto stands for in such a thread now. */
+export async function getAutoModel(store: Store, actor: Actor, query: AutoQuery): Promise<AutoModel> {
+  const project = await projectFor(store, actor, query.project);
+  // A thread whose agent has gone or is disabled is answered by whoever leads the project.
+  const roster = project.agents.filter(({ enabled }) => enabled);
+  const agent = roster.find(({ handle }) => handle === query.agent) ?? roster[0];
+  const { projects } = await readPicks(store.read, actor);
+  return { ...(await autoModel(store.read, agent?.model ?? null, query.mode)), remembered: projects[project.id] };
 }

@@ -1,5 +1,6 @@
 import type { Tool } from "../agent/tool.ts";
 import { readProcessTool, startProcessTool, stopProcessTool } from "./background.ts";
+import { readChatTool, switchChatTool } from "./chats.ts";
 import { applySubagentTool, askProjectTool, delegateTool } from "./delegating.ts";
 import { readDocumentTool, writeDocumentTool } from "./documents.ts";
 import { editFileTool, readFileTool, searchFilesTool, writeFileTool } from "./files.ts";
@@ -52,4 +53,6 @@ export const allTools: Tool[] = [
   delegateTool,
   applySubagentTool,
   askProjectTool,
+  readChatTool,
+  switchChatTool,
 ];

@@ -1,12 +1,12 @@
 import { z } from "zod";
 import { defineTool, everySeat, type ToolContext } from "../agent/tool.ts";
-import { readEntries } from "../chat/entries.ts";
 import { addMemory, recall } from "../knowledge/memory.ts";
 import { excerptOf, scoreOf, searchEntries, termsOf } from "../knowledge/search.ts";
 import { lineOf } from "../knowledge/transcript.ts";
-import { type Entry, Seq } from "../protocol/chat.ts";
+import { Seq } from "../protocol/chat.ts";
 import { CadreError } from "../protocol/errors.ts";
 import { NewMemory } from "../protocol/memory.ts";
+import { heading, pageOfLog } from "./log-pages.ts";
 
 export const rememberTool = defineTool({
   name: "remember",
@@ -21,7 +21,7 @@ export const rememberTool = defineTool({
     kind: "memory",
     sentence: `Remember “${text}”`,
     action: "Remember it",
-    consequence: `It will shape later replies here.${hasReadOutsideText ? " This turn has read an attachment, which may be where it came from." : ""}`,
+    consequence: `It will shape later replies here.${hasReadOutsideText ? " This turn has read an attachment or another conversation, which may be where it came from." : ""}`,
     isRisky: hasReadOutsideText,
   }),
   async run({ store, actor, origin }, { text }) {
@@ -31,8 +31,6 @@ export const rememberTool = defineTool({
 });
 
 const found = { entries: 10, memories: 5, mostChars: 600 };
-
-const heading = ({ seq, createdAt }: Entry): string => `#${seq} ${createdAt.slice(0, 10)}`;
 
 async function search({ store, origin, resultBytes }: ToolContext, query: string): Promise<string> {
   const terms = termsOf(query);
@@ -52,25 +50,6 @@ async function search({ store, origin, resultBytes }: ToolContext, query: string
   return lines.join("\n\n") || "Nothing matches.";
 }
 
-/** Whole entries for as long as they fit. One that is too long by itself comes in parts. */
-async function readFrom({ store, origin, resultBytes }: ToolContext, from: number, part: number): Promise<string> {
-  const entries = await readEntries(store.read, origin.conversationId, { after: from - 1, limit: 100 });
-  const room = resultBytes - 100;
-  let text = "";
-  for (const entry of entries) {
-    const line = lineOf(entry);
-    const next = line ? `${heading(entry)} ${line}\n\n` : "";
-    if (Buffer.byteLength(text + next) <= room) text += next;
-    else if (text) return `${text}[Go on with from ${entry.seq}.]`;
-    else {
-      const chars = Math.floor(room / 3);
-      const more = part * chars < next.length ? `from ${entry.seq} and part ${part + 1}` : `from ${entry.seq + 1}`;
-      return `${next.slice((part - 1) * chars, part * chars).toWellFormed()}\n[Go on with ${more}.]`;
-    }
-  }
-  return entries.length === 100 ? `${text}[Go on with from ${from + 100}.]` : text || "There is nothing from there on.";
-}
-
 export const searchHistoryTool = defineTool({
   name: "search_history",
   description:
@@ -83,5 +62,6 @@ export const searchHistoryTool = defineTool({
   seats: everySeat,
   effect: "reads",
   activity: "Looking back through the conversation",
-  run: (ctx, { query = "", from, part = 1 }) => (from ? readFrom(ctx, from, part) : search(ctx, query)),
+  run: (ctx, { query = "", from, part }) =>
+    from ? pageOfLog(ctx.store.read, ctx.origin.conversationId, { from, part }, ctx.resultBytes) : search(ctx, query),
 });

@@ -63,7 +63,7 @@ test("Auto is the agent's own model, or in Light the small one, or the default, 
   model.otherwise = says("Yes.");
   const thread = await openThread(api);
   const auto = async (mode) => {
-    const said = await api.get(`/api/conversations/${thread.id}/auto-model?mode=${mode}`);
+    const said = await api.get(`/api/models/auto?project=WEB&mode=${mode}`);
     await thread.ask("Well?", { mode });
     expect(answerers(model, "captain").at(-1)).toBe(partsOf(said.model).model);
     return [partsOf(said.model).model, said.reason];
@@ -72,9 +72,7 @@ test("Auto is the agent's own model, or in Light the small one, or the default, 
   expect(await auto("light")).toEqual(["gpt-6-luna", "small"]);
   await api.patch("/api/projects/WEB/agents/captain", { model: own });
   expect(await auto("light")).toEqual(["gpt-6-sol", "agent"]);
-  expect((await (await hub.addPerson("admin")).call("GET", `/api/conversations/${thread.id}/auto-model`)).status).toBe(
-    404,
-  );
+  expect((await (await hub.addPerson("member")).call("GET", "/api/models/auto?project=WEB")).status).toBe(404);
 });
 
 test("a project remembers a person's last model for their new threads there, and only there", async ({ hub }) => {

@@ -1,6 +1,6 @@
 import type { Api } from "./api.ts";
 import { Chat, Socket } from "./chat.ts";
-import { callsTool } from "./model/replies.ts";
+import { callsTool, says } from "./model/replies.ts";
 
 export async function openThread(api: Api, fields: object = { project: "WEB" }) {
   return Chat.open(api, (await api.post("/api/conversations", { kind: "thread", ...fields })).id);
@@ -37,3 +37,18 @@ export const atRest = (api: Api, id: string) =>
 /** The scripted model answers a subagent from the script that is named for its brief. */
 export const errand = (brief: string, more = {}) => ({ title: brief, brief, ...more });
 export const delegates = (brief: string, more = {}) => callsTool("delegate", errand(brief, more));
+
+/** A named thread in which one thing has been said and answered. */
+export async function threadAbout(
+  { api, model },
+  title: string,
+  said: string,
+  reply: string,
+  fields = { project: "WEB" },
+) {
+  const thread = await openThread(api, fields);
+  await api.patch(`/api/conversations/${thread.id}`, { title });
+  model.script(fields.project ? "captain" : "ceo", [says(reply)]);
+  await thread.ask(said);
+  return thread;
+}

@@ -3,6 +3,7 @@ import type { Model, Offer, ProviderKind } from "../../src/protocol/models.ts";
 import { takesImages } from "../../src/protocol/provider-choices.ts";
 import { Callout } from "../ui/callout.tsx";
 import { CheckField, Field, SelectField } from "../ui/form.tsx";
+import { EffortFields, effortsIn } from "./effort-fields.tsx";
 
 /** The models with what the form says of the chosen one, which comes first. */
 export function withChosenModel(models: Model[], fields: Record<string, string>): Model[] {
@@ -12,7 +13,13 @@ export function withChosenModel(models: Model[], fields: Record<string, string>)
   // Cache rates and tiers belong to the listed price, and would be wrong beside another.
   const price = chosen.price?.input === input && chosen.price.output === output ? chosen.price : { input, output };
   return [
-    { ...chosen, price, contextWindow: Number(fields.contextWindow), vision: Boolean(fields.vision) },
+    {
+      ...chosen,
+      price,
+      contextWindow: Number(fields.contextWindow),
+      vision: Boolean(fields.vision),
+      ...effortsIn(fields),
+    },
     ...models.filter((model) => model !== chosen),
   ];
 }
@@ -67,6 +74,7 @@ export function ModelFields({
         label="It can read images"
         defaultChecked={takesImages(kind, model)}
       />
+      {model && <EffortFields key={`efforts-${id}`} kind={kind} model={model} />}
       {!model?.price && (
         <Callout tone="warn">
           This model's price is not known. Enter it, so that Cadre can hold it to your budget. Zero is a price.

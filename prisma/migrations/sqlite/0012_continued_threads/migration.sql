@@ -1,0 +1,3 @@
+-- AlterTable
+ALTER TABLE "Place" ADD COLUMN "continuesId" TEXT;
+
