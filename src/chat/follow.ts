@@ -1,7 +1,7 @@
 import type { Entry } from "../protocol/chat.ts";
 import type { ServerFrame } from "../protocol/events.ts";
 import type { Store } from "../store/store.ts";
-import { readEntries } from "./entries.ts";
+import { readEntries, readEntry } from "./entries.ts";
 import type { Live } from "./live.ts";
 import { listQueue } from "./queue.ts";
 
@@ -13,6 +13,8 @@ export type Follower = {
   drained(): Promise<void>;
   fail(error: unknown): void;
   signal: AbortSignal;
+  /** It holds entries of a log that has been restored at some time. */
+  mayBeStale?: boolean;
 };
 
 /** Replays the entries after `after`, then the queue and the turn in progress, then all that happens: no gap, no repeat. */
@@ -46,6 +48,9 @@ export async function followConversation(
   signal.addEventListener("abort", unwatch);
 
   send({ type: "subscribed", conversationId });
+  // A log is one path through a tree of entries, so a copy of it stands for as long as its last entry does.
+  if (follower.mayBeStale && !(await readEntry(store.read, conversationId, after)))
+    send({ type: "reset", conversationId });
   while (!signal.aborted) {
     const page = await readEntries(store.read, conversationId, { after: lastSeq, limit: replayPage });
     page.forEach(sendEntry);

@@ -33,7 +33,7 @@ function serveSocket(ctx: HttpContext, socket: WebSocket, { actor, credentialId 
 
   async function obey(frame: ClientFrame): Promise<void> {
     if (frame.type === "ping") return writer.send({ type: "pong" });
-    const { id, lastSeq } = await requireConversation(ctx.store, actor, frame.conversationId);
+    const { id, lastSeq, epoch } = await requireConversation(ctx.store, actor, frame.conversationId);
     subscriptions.get(id)?.abort();
     subscriptions.delete(id);
     if (frame.type === "unsubscribe" || socket.readyState !== socket.OPEN) return;
@@ -44,6 +44,7 @@ function serveSocket(ctx: HttpContext, socket: WebSocket, { actor, credentialId 
       drained: () => writer.drained(),
       fail,
       signal: subscription.signal,
+      mayBeStale: epoch > 0 && Boolean(frame.after),
     };
     await followConversation(ctx, id, Math.min(frame.after ?? lastSeq, lastSeq), follower);
   }

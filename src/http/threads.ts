@@ -1,11 +1,12 @@
 import { z } from "zod";
-import { Conversation, Seq } from "../protocol/chat.ts";
+import { Conversation, EntryRange, Seq } from "../protocol/chat.ts";
 import { listOf } from "../protocol/common.ts";
-import { Cut, Delegate, PlanDecision, Restore, Restored } from "../protocol/threads.ts";
+import { Cut, Delegate, PlanDecision, Restore, Restored, Todo } from "../protocol/threads.ts";
 import { listDelegates, settleBatch } from "../threads/delegates.ts";
 import { forkThread } from "../threads/fork.ts";
 import { decidePlan } from "../threads/plans.ts";
 import { listRestores, restoreThread, undoRestore } from "../threads/restore.ts";
+import { listTodos } from "../threads/todos.ts";
 import { noContent, IdParams as params, type Routes } from "./context.ts";
 
 const Undo = z.strictObject({ restoreId: z.string().optional() }).nullish();
@@ -45,6 +46,12 @@ export const threadRoutes: Routes = async (app, { ctx }) => {
     "/api/conversations/:id/plans/:seq",
     { schema: { params: params.extend({ seq: z.coerce.number().pipe(Seq) }), body: PlanDecision } },
     ({ actor, params, body }, reply) => noContent(reply, decidePlan(ctx, actor, params, body)),
+  );
+
+  app.get(
+    "/api/conversations/:id/todos",
+    { schema: { params, querystring: EntryRange.pick({ before: true }), response: { 200: listOf(Todo) } } },
+    async ({ actor, params, query }) => ({ items: await listTodos(store, actor, params.id, query.before) }),
   );
 
   app.get(

@@ -62,7 +62,7 @@ export type LiveFrame =
 export type ServerFrame =
   | LiveFrame
   | { type: "subscribed"; conversationId: string }
-  /** A restore has changed the log. Fetch it again. */
+  /** A restore has changed the log, now or since the entry that `after` named. Fetch it again. */
   | { type: "reset"; conversationId: string }
   | { type: "entry"; conversationId: string; entry: Entry }
   | { type: "queue"; conversationId: string; items: QueuedMessage[] }

@@ -46,13 +46,18 @@ export async function listDelegates(store: Store, actor: Actor, id: string): Pro
   });
   if (rows.length === 0) return [];
   const marks = await readMarks(store.read, threadId);
+  // One that was sent in a future since set aside has nothing for the files as they stand.
+  const sendings = await store.read.entry.findMany({
+    where: { conversationId: threadId, seq: { in: rows.map(({ seq }) => seq) }, ...live },
+    select: { seq: true },
+  });
   const counts = await store.read.entry.groupBy({
     by: ["conversationId"],
     where: { conversationId: { in: rows.map(({ conversationId }) => conversationId) }, step: { not: null } },
     _count: true,
   });
   return Promise.all(
-    rows.map(async ({ conversation: work, outcome, startedAt, endedAt }) => {
+    rows.map(async ({ conversation: work, seq, outcome, startedAt, endedAt }) => {
       const project = await projectById(store, work.projectId);
       return {
         id: work.id,
@@ -64,7 +69,7 @@ export async function listDelegates(store: Store, actor: Actor, id: string): Pro
         steps: counts.find(({ conversationId }) => conversationId === work.id)?._count ?? 0,
         startedAt: startedAt.toISOString(),
         endedAt: endedAt?.toISOString(),
-        changes: changesOf(work, marks.get(work.id)),
+        changes: sendings.some((sent) => sent.seq === seq) ? changesOf(work, marks.get(work.id)) : undefined,
       };
     }),
   );

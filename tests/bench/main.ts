@@ -14,6 +14,7 @@ import { buildRig, type Figure } from "./rig.ts";
 import { coldTask, commandStep } from "./sandbox.ts";
 import { search } from "./search.ts";
 import { longThread, subagents } from "./threads.ts";
+import { longTimeline } from "./timeline.ts";
 import { uploadMemory } from "./upload.ts";
 
 const [noDocker, noChromium] = [findDocker(), findChromium()];
@@ -37,6 +38,7 @@ const parts = [
   [search],
   [longThread],
   [subagents],
+  [longTimeline, noChromium],
   [bigLedger, noChromium],
   [startAndMemory],
   [uploadMemory],

@@ -78,6 +78,8 @@ describe("subagents", () => {
     expect(await state()).toEqual(["pending", "index.html"]);
     await api.post(`/api/conversations/${thread.id}/delegates/${id}/apply`);
     expect(await state()).toEqual(["applied", "a.css,b.css,index.html"]);
+    await api.post(`/api/conversations/${thread.id}/restore`, { entryId: null });
+    expect(await state()).toEqual([undefined, ""]);
   });
 
   test("a batch that conflicts is refused to the person, and marked for the agent", async ({ hub, model }) => {

@@ -1,7 +1,9 @@
 import { type UseQueryResult, useQuery } from "@tanstack/react-query";
 import type { Conversation } from "../../src/protocol/chat.ts";
 import type { List } from "../../src/protocol/common.ts";
-import { api } from "./client.ts";
+import type { Project } from "../../src/protocol/org.ts";
+import { forgetStored } from "../ui/use-stored.ts";
+import { ApiError, api } from "./client.ts";
 import { queryClient, refresh } from "./queries.ts";
 
 const queryKey = ["conversations"];
@@ -19,7 +21,7 @@ async function fetchAll(): Promise<Conversation[]> {
   return all.reverse();
 }
 
-/** Every conversation but runs, oldest first. A change to one fetches only that one. */
+/** Every conversation but runs and subagents', oldest first. A change to one fetches only that one. */
 export const useConversations = (): UseQueryResult<Conversation[]> =>
   useQuery({ queryKey, meta: { resources: ["project"] }, queryFn: fetchAll });
 
@@ -28,7 +30,7 @@ export const isCeoStream = ({ kind, project }: Conversation): boolean => kind ==
 export const useCeoStream = (): Conversation | undefined => useConversations().data?.find(isCeoStream);
 
 export function keepConversation(fresh: Conversation): Conversation {
-  if (fresh.kind === "run") return fresh;
+  if (fresh.kind === "run" || fresh.kind === "delegate") return fresh;
   // What lists open cards is fetched again when one may have come or gone, and not at every message.
   const known = queryClient.getQueryData<Conversation[]>(queryKey)?.find(({ id }) => id === fresh.id);
   if (fresh.needsYou || known?.needsYou) void refresh("conversation");
@@ -40,6 +42,14 @@ export function keepConversation(fresh: Conversation): Conversation {
   return fresh;
 }
 
+/** Of a thread or a subagent that has been deleted, this browser keeps nothing either. */
+export function forgetConversation(id: string): void {
+  forgetStored(id);
+  queryClient.setQueryData<Conversation[]>(queryKey, (all) => all?.filter((one) => one.id !== id));
+  void queryClient.resetQueries({ queryKey: ["open", { id }] });
+  void refresh("conversation");
+}
+
 const refreshing = new Map<string, Promise<unknown>>();
 
 /** One at a time for each, and after the list if that is on its way, so that an older answer never lands last. */
@@ -48,9 +58,18 @@ export function refreshConversation(id: string): void {
   const fetched = Promise.allSettled([list, refreshing.get(id)]).then(() =>
     api<Conversation>("GET", `/conversations/${id}`),
   );
+  function keep(fresh: Conversation): void {
+    keepConversation(fresh);
+    // A card that waits here marks the thread that sent it too.
+    if (fresh.sentBy) refreshConversation(fresh.sentBy);
+  }
   // After an outage everything is fetched again.
-  refreshing.set(
-    id,
-    fetched.then(keepConversation, () => {}),
-  );
+  async function fail(error: unknown): Promise<void> {
+    const known = queryClient.getQueryData<Conversation[]>(queryKey)?.find((one) => one.id === id);
+    if (!(error instanceof ApiError && error.status === 404 && known?.kind === "thread")) return;
+    // A project in the trash can come back, with its threads.
+    const projects = await api<List<Project>>("GET", "/projects").catch(() => undefined);
+    if (known.project === "HQ" || projects?.items.some(({ key }) => key === known.project)) forgetConversation(id);
+  }
+  refreshing.set(id, fetched.then(keep, fail));
 }

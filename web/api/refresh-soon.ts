@@ -3,8 +3,8 @@ import { refresh } from "./queries.ts";
 
 /** The hub sends its changes in bursts, and this is long enough to hear the rest of one. */
 const gatherMs = 10;
-/** The pause before the same thing is fetched again. These two change with every step of every agent. */
-const restMs: Partial<Record<Resource, number>> = { task: 200, usage: 750 };
+/** The pause before the same thing is fetched again. These change with every step of every agent. */
+const restMs: Partial<Record<Resource, number>> = { task: 200, delegate: 200, usage: 750 };
 
 const due = new Set<Resource>();
 const busy = new Set<Resource>();

@@ -1,5 +1,6 @@
 import { type KeyboardEvent, type ReactNode, useId, useState } from "react";
 import type { Question } from "../../src/protocol/cards.ts";
+import { useSurroundings } from "../chat/conversation-context.ts";
 import { InlineKeyWarning } from "../composer/key-warning.tsx";
 import { Button } from "../ui/button.tsx";
 import { Form } from "../ui/form.tsx";
@@ -15,7 +16,9 @@ const letterOf = (index: number): string => String.fromCharCode(65 + index);
 
 export function QuestionCard({ card: { id, questions }, outcome, answer, canWrite }: CardProps<"question">): ReactNode {
   // Answers so far are a draft like any other, and survive a reload.
-  const [{ at, given } = { at: 0, given: [] }, store] = useStoredJson<{ at: number; given: Given[] }>(`answers:${id}`);
+  const [{ at, given } = { at: 0, given: [] }, store] = useStoredJson<{ at: number; given: Given[] }>(
+    `answers:${useSurroundings().id}:${id}`,
+  );
   const [isReopened, setReopened] = useState(false);
   const question = questions[at];
   if (!question || !canWrite || outcome?.answers) return <Record questions={questions} answers={outcome?.answers} />;

@@ -1,7 +1,9 @@
-import type { UseMutationResult } from "@tanstack/react-query";
+import { type UseMutationResult, useQuery } from "@tanstack/react-query";
 import type { ApprovalMode, ApprovalsHere } from "../../src/protocol/cards.ts";
 import { api } from "../api/client.ts";
-import { useAction, useApi, useApprovals } from "../api/queries.ts";
+import { useAction, useApprovals } from "../api/queries.ts";
+import { isNewThread } from "../threads/place.ts";
+import { useStored } from "../ui/use-stored.ts";
 import { setBrowserApprovals, useBrowserApprovals } from "./browser-approvals.ts";
 
 export type Choice = { mode: ApprovalMode; reach: "saved" | "here" | "browser" };
@@ -15,16 +17,28 @@ type ApprovalChoice = {
   choose: UseMutationResult<void, Error, Choice>;
 };
 
+/** Where a new chat's own choice waits until there is a thread to give it to. */
+export const earlyApprovalsKey = (conversationId: string): string => `approvals:${conversationId}`;
+
 /** The nearest choice decides: this conversation's, the browser's, then the saved one, which does not reach into a run. */
 export function useApprovalChoice(conversationId: string, isRun: boolean): ApprovalChoice {
   const path = `/conversations/${conversationId}/approvals`;
   const saved = useApprovals().data?.mode ?? "auto";
-  const here = useApi<ApprovalsHere>(path, ["person"]).data?.mode;
+  const isNew = isNewThread(conversationId);
+  const [early, setEarly] = useStored(earlyApprovalsKey(conversationId));
+  const stored = useQuery({
+    queryKey: [path],
+    meta: { resources: ["person"] },
+    queryFn: () => api<ApprovalsHere>("GET", path),
+    enabled: !isNew,
+  });
+  const here = isNew ? ((early || null) as ApprovalMode | null) : stored.data?.mode;
   const inBrowser = useBrowserApprovals();
   // A wider choice clears the nearer ones, which would hide it.
   const choose = useAction(async ({ mode, reach }: Choice) => {
     if (reach === "saved") await api("PUT", "/approvals", { mode });
-    await api("PUT", path, { mode: reach === "here" ? mode : null });
+    if (isNew) setEarly(reach === "here" ? mode : "");
+    else await api("PUT", path, { mode: reach === "here" ? mode : null });
     if (reach !== "here") setBrowserApprovals(reach === "browser" ? mode : undefined);
   }, "person");
 

@@ -14,6 +14,8 @@ export type LiveTurn = Turn & { text: string; thinking: string; outputs: Record<
 export type ConversationState = {
   /** Null until the first page has come. */
   entries: Entry[] | null;
+  /** The entry just before those, if the log goes further back. After a restore, numbers have gaps and cannot tell. */
+  earlier?: Entry;
   error: Error | null;
   live: LiveTurn | null;
   queue: QueuedMessage[];

@@ -8,10 +8,21 @@ import { applyFrame, type ConversationState, type Outgoing, type Pending, withou
 import { toAbout } from "./topic.ts";
 
 /** The first page is small, so that a long conversation opens as fast as a new one. */
-const pageSizes = { first: 40, earlier: 100 };
+const pageSizes = { first: 40, earlier: 100, most: 499 };
 const resendMs = 1000;
 
 const sleep = (ms: number): Promise<void> => new Promise((resolve) => setTimeout(resolve, ms));
+
+/** It asks for one more than it gives, which tells whether the log goes further back. */
+export async function fetchBefore(
+  id: string,
+  before: number | undefined,
+  size: number,
+): Promise<{ items: Entry[]; earlier?: Entry }> {
+  const path = `/conversations/${id}/entries?limit=${size + 1}${before ? `&before=${before}` : ""}`;
+  const { items } = await api<List<Entry>>("GET", path);
+  return { items: items.slice(-size), earlier: items.at(-size - 1) };
+}
 
 /** One conversation as this browser knows it: a view of the log, plus the messages that are still the person's own. */
 export class ConversationStore {
@@ -41,10 +52,14 @@ export class ConversationStore {
     return () => {
       this.#listeners.delete(listener);
       if (this.#listeners.size > 0) return;
-      this.#unfollow?.();
-      this.#unfollow = undefined;
+      this.#stopFollowing();
       // Coming back draws no more than a first visit does.
-      this.state = { ...this.state, entries: this.state.entries?.slice(-pageSizes.first) ?? null };
+      const { entries, earlier } = this.state;
+      this.state = {
+        ...this.state,
+        entries: entries?.slice(-pageSizes.first) ?? null,
+        earlier: entries?.at(-pageSizes.first - 1) ?? earlier,
+      };
     };
   };
 
@@ -57,23 +72,53 @@ export class ConversationStore {
     }
     this.#unfollow ??= socket.follow(this.id, {
       lastSeq: () => this.state.entries?.at(-1)?.seq ?? 0,
-      receive: (frame) => this.#set(applyFrame(this.state, frame)),
+      receive: (frame) => (frame.type === "reset" ? void this.#reload() : this.#set(applyFrame(this.state, frame))),
     });
   }
 
-  async loadOlder(): Promise<void> {
+  /** With `goesOn`, it loads for as long as that holds of the next entry back, and the page is drawn once. */
+  async loadOlder(goesOn?: (earlier: Entry) => boolean): Promise<void> {
     const before = this.state.entries?.[0]?.seq;
+    const size = goesOn ? pageSizes.most : before ? pageSizes.earlier : pageSizes.first;
     try {
-      const { items } = await api<List<Entry>>(
-        "GET",
-        `/conversations/${this.id}/entries?limit=${before ? pageSizes.earlier : pageSizes.first}${before ? `&before=${before}` : ""}`,
-      );
+      let { items, earlier } = await fetchBefore(this.id, before, size);
+      while (earlier && goesOn?.(earlier) && items.every(goesOn)) {
+        const page = await fetchBefore(this.id, items[0]?.seq, size);
+        [items, earlier] = [[...page.items, ...items], page.earlier];
+      }
+      // What lies beyond the entry that ended it was not asked for.
+      const end = goesOn ? items.findLastIndex((entry) => !goesOn(entry)) : 0;
+      if (end > 0) [items, earlier] = [items.slice(end), items[end - 1]];
       const { entries, pending } = this.state;
-      if (entries?.[0]?.seq === before)
-        this.#set({ entries: [...items, ...(entries ?? [])], error: null, pending: withoutShown(pending, items) });
+      if (entries?.[0]?.seq !== before) return;
+      this.#set({
+        entries: [...items, ...(entries ?? [])],
+        earlier,
+        error: null,
+        pending: withoutShown(pending, items),
+      });
     } catch (error) {
       this.#set({ error: error as Error });
     }
+  }
+
+  /** After a restore. The old log stays on show until the new one has come. */
+  async #reload(): Promise<void> {
+    this.#stopFollowing();
+    try {
+      const { items, earlier } = await fetchBefore(this.id, undefined, pageSizes.first);
+      this.#set({ entries: items, earlier, live: null, pending: withoutShown(this.state.pending, items) });
+    } catch {
+      // The hub says again that this copy is out of date, once it can be reached.
+      await sleep(resendMs);
+    }
+    this.#stopFollowing();
+    await this.open();
+  }
+
+  #stopFollowing(): void {
+    this.#unfollow?.();
+    this.#unfollow = undefined;
   }
 
   /** It is kept in the browser until the hub has it, and sent again under the same id until then. */
@@ -120,6 +165,7 @@ export class ConversationStore {
           localStorage.removeItem(this.#unsentPrefix + clientId);
           return onStored?.();
         } catch (error) {
+          if (!readStored(this.#unsentPrefix + clientId)) break;
           if (error instanceof ApiError && !error.isOutage) {
             // It is the person's to edit now, and must not go out by itself on some later visit.
             writeStoredJson(this.#unsentPrefix + clientId, { ...body, files, topic, error: error.message });
@@ -145,7 +191,7 @@ export class ConversationStore {
 
 const stores = new Map<string, ConversationStore>();
 
-function storeOf(id: string): ConversationStore {
+export function storeOf(id: string): ConversationStore {
   const store = stores.get(id) ?? new ConversationStore(id);
   stores.set(id, store);
   return store;

@@ -16,11 +16,12 @@ import { useConversation } from "./conversation-store.ts";
 import { Excerpt } from "./excerpt.tsx";
 import { Log } from "./log.tsx";
 import { openCardOf } from "./rows.ts";
+import { SelectionMenu } from "./selection-menu.tsx";
 import { spotlight } from "./spotlight.ts";
 import { useFollow } from "./use-follow.ts";
 import { useReadMark } from "./use-read-mark.ts";
 
-type Props = {
+type Props = Pick<Surroundings, "branch" | "Frame"> & {
   conversation: Shown;
   /** The composer's label. */
   prompt: string;
@@ -36,9 +37,13 @@ type Props = {
   controls?: ReactNode;
   /** Asked as each message is sent. */
   choice?(): ChoiceChange | undefined;
+  /** Under the last row of the log. */
+  end?: ReactNode;
+  /** They can be stopped, and Send now waits for them. */
+  hasSubagentsAtWork?: boolean;
 };
 
-/** Any conversation: a stream or a room, on the home page or in the dock, or a run's log. */
+/** Any conversation: a stream, a room or a thread, on a page or in the dock, or a run's log. */
 export function ConversationView({
   conversation,
   prompt,
@@ -49,6 +54,10 @@ export function ConversationView({
   strip,
   controls,
   choice,
+  end,
+  hasSubagentsAtWork,
+  branch,
+  Frame,
 }: Props): ReactNode {
   const { id, kind } = conversation;
   const canWrite = !conversation.closed && kind !== "channel";
@@ -68,8 +77,8 @@ export function ConversationView({
       addToDraft(id, text);
       box.current?.focus();
     }
-    return { id, kind, agents: handles.split(","), canWrite, draft, focus, convert };
-  }, [id, kind, handles, canWrite, focus]);
+    return { id, kind, agents: handles.split(","), canWrite, draft, focus, convert, branch, Frame };
+  }, [id, kind, handles, canWrite, focus, branch, Frame]);
 
   function send(message: Outgoing): void {
     store.send({ ...choice?.(), ...message, approvals });
@@ -93,6 +102,8 @@ export function ConversationView({
             state={state}
             store={store}
             welcome={welcome?.(surroundings.draft)}
+            end={end}
+            hasSubagentsAtWork={hasSubagentsAtWork}
             onSend={send}
             onLoadOlder={holdPlace}
           />
@@ -116,6 +127,7 @@ export function ConversationView({
               label={prompt}
               autoFocus={autoFocus}
               isWorking={Boolean(state.live)}
+              canStop={Boolean(state.live || hasSubagentsAtWork)}
               isStopping={Boolean(state.live?.stopping)}
               footnote={
                 openCardOf(state.entries)?.kind === "approval"
@@ -130,6 +142,7 @@ export function ConversationView({
           )}
         </div>
       </DropZone>
+      {canWrite && <SelectionMenu />}
       {converting && <ConvertDialog conversationId={id} seq={converting.seq} onClose={() => convert(undefined)} />}
     </ConversationContext>
   );

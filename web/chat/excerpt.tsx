@@ -5,6 +5,7 @@ import type { List } from "../../src/protocol/common.ts";
 import { api } from "../api/client.ts";
 import { Button } from "../ui/button.tsx";
 import { Loaded } from "../ui/states.tsx";
+import { fetchBefore } from "./conversation-store.ts";
 import { RowView } from "./log.tsx";
 import { toRows } from "./rows.ts";
 
@@ -16,34 +17,43 @@ const bringIntoView = (element: HTMLElement | null): void => element?.scrollInto
 
 /** The part of a log around one entry, however far back that lies. */
 export function Excerpt({ conversationId, seq }: { conversationId: string; seq: number }): ReactNode {
-  const [{ first, last }, setRange] = useState({ first: Math.max(1, seq - step), last: seq + step });
-  const path = `/conversations/${conversationId}/entries?after=${first - 1}&limit=${last - first + 1}`;
+  const [reach, setReach] = useState({ before: step, after: step });
   const entries = useQuery({
-    queryKey: [path],
-    meta: { resources: ["conversation"] },
-    queryFn: () => api<List<Entry>>("GET", path),
+    queryKey: ["excerpt", conversationId, seq, reach],
+    meta: { resources: ["conversation", "files"] },
+    async queryFn() {
+      const [{ items, earlier }, rest] = await Promise.all([
+        fetchBefore(conversationId, seq, reach.before),
+        api<List<Entry>>("GET", `/conversations/${conversationId}/entries?after=${seq - 1}&limit=${reach.after + 2}`),
+      ]);
+      return {
+        items: [...items, ...rest.items.slice(0, reach.after + 1)],
+        earlier,
+        later: rest.items[reach.after + 1],
+      };
+    },
     placeholderData: keepPreviousData,
     gcTime: 0,
   });
-  const canGrow = last - first + step < mostEntries;
+  const canGrow = reach.before + reach.after + step < mostEntries;
   return (
     <div className="min-h-0 flex-1 overflow-y-auto contain-strict">
       <Loaded query={entries}>
-        {({ items }) => (
+        {({ items, earlier, later }) => (
           <section
             aria-label="Around the message found"
             className="mx-auto flex max-w-3xl flex-col gap-2.5 px-4 pt-3 pb-14"
           >
-            {canGrow && first > 1 && (
+            {canGrow && earlier && (
               <Button
                 look="quiet"
                 className="self-center"
-                onClick={() => setRange({ first: Math.max(1, first - step), last })}
+                onClick={() => setReach({ ...reach, before: reach.before + step })}
               >
                 Show earlier
               </Button>
             )}
-            {toRows(items).map((row) =>
+            {toRows(items, earlier).map((row) =>
               row.entry.seq === seq && !row.items ? (
                 <div
                   key={row.id}
@@ -57,8 +67,12 @@ export function Excerpt({ conversationId, seq }: { conversationId: string; seq: 
                 <RowView key={row.id} row={row} />
               ),
             )}
-            {canGrow && items.at(-1)?.seq === last && (
-              <Button look="quiet" className="self-center" onClick={() => setRange({ first, last: last + step })}>
+            {canGrow && later && (
+              <Button
+                look="quiet"
+                className="self-center"
+                onClick={() => setReach({ ...reach, after: reach.after + step })}
+              >
                 Show later
               </Button>
             )}

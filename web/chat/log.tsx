@@ -1,5 +1,5 @@
 import { RotateCw } from "lucide-react";
-import { memo, type ReactNode, useMemo } from "react";
+import { memo, type ReactNode, useMemo, useState } from "react";
 import type { Entry } from "../../src/protocol/chat.ts";
 import { useAction, useAgentsOf } from "../api/queries.ts";
 import { CardView } from "../cards/card-view.tsx";
@@ -22,6 +22,8 @@ type Props = {
   state: ConversationState;
   store: ConversationStore;
   welcome?: ReactNode;
+  end?: ReactNode;
+  hasSubagentsAtWork?: boolean;
   onSend(message: Outgoing): void;
   /** Called before older entries are added above. */
   onLoadOlder(): void;
@@ -33,15 +35,32 @@ const asideNotices = ["compaction_failed", "undelivered", "budget_alert"];
 const isAside = ({ type, notice }: Entry): boolean =>
   type === "summary" || type === "receipt" || asideNotices.includes(notice?.code ?? "");
 
-export function Log({ conversation, state, store, welcome, onSend, onLoadOlder }: Props): ReactNode {
-  const { entries, live, pending, queue, error } = state;
+export function Log({
+  conversation,
+  state,
+  store,
+  welcome,
+  end,
+  hasSubagentsAtWork,
+  onSend,
+  onLoadOlder,
+}: Props): ReactNode {
+  const { entries, earlier, live, pending, queue, error } = state;
   const { canWrite } = useSurroundings();
   const isRun = conversation.kind === "run";
-  const rows = useMemo(() => toRows(entries ?? []), [entries]);
-  const loadOlder = useAction(() => {
+  const rows = useMemo(() => toRows(entries ?? [], earlier), [entries, earlier]);
+  const loadOlder = useAction((goesOn?: (entry: Entry) => boolean) => {
     onLoadOlder();
-    return store.loadOlder();
+    return store.loadOlder(goesOn);
   });
+  // A long timeline begins further back than the first page does. Opening it fetches the rest.
+  const cut = earlier?.tool && rows[0]?.items && !rows[0].sent ? rows[0] : undefined;
+  const [unfolded, setUnfolded] = useState<string>();
+  function unfold(): void {
+    setUnfolded(cut?.items?.[0]?.id);
+    loadOlder.mutate(({ type, turnId }) => type !== "message" && turnId === cut?.entry.turnId);
+  }
+  const growing = rows.at(-1)?.items && !rows.at(-1)?.sent && rows.at(-1)?.entry.turnId === live?.id && rows.at(-1);
   const partner = useAgentsOf(conversation)[0]?.name ?? nameOf(conversation.agent ?? "");
   const speaker = live?.agent ?? (conversation.kind === "room" ? undefined : partner);
   const lastWord =
@@ -60,14 +79,27 @@ export function Log({ conversation, state, store, welcome, onSend, onLoadOlder }
         <div className="m-auto">{error ? <Failure error={error} onRetry={() => store.open()} /> : <Loading />}</div>
       )}
       {entries?.length === 0 && pending.length === 0 && welcome}
-      {(entries?.[0]?.seq ?? 1) > 1 && (
-        <Button look="quiet" className="self-center" busy={loadOlder.isPending} onClick={() => loadOlder.mutate()}>
+      {earlier && (
+        <Button
+          look="quiet"
+          className="self-center"
+          busy={loadOlder.isPending}
+          onClick={() => loadOlder.mutate(undefined)}
+        >
           {error ? "Could not load more. Try again" : "Show earlier"}
         </Button>
       )}
       {rows.map((row) => (
-        <RowView key={row.id} row={row} outputs={row.entry.turnId === live?.id ? live?.outputs : undefined} />
+        <RowView
+          key={row.id}
+          row={row}
+          outputs={row.entry.turnId === live?.id ? live?.outputs : undefined}
+          thinking={row === growing ? live?.thinking : undefined}
+          isUnfolded={unfolded !== undefined && row.items?.some(({ id }) => id === unfolded)}
+          onUnfold={row === cut ? unfold : undefined}
+        />
       ))}
+      {end}
       {!isRun && lastWord?.notice?.level === "error" && (
         <Indented>
           <Button icon={RotateCw} onClick={() => onSend({ text: "Try again." })}>
@@ -77,6 +109,11 @@ export function Log({ conversation, state, store, welcome, onSend, onLoadOlder }
       )}
       {lastWord?.suggestions && <Suggestions replies={lastWord.suggestions} onPick={(text) => onSend({ text })} />}
       {live && speaker && !hasOpened(rows, live.id) && <Byline name={speaker} />}
+      {live?.thinking && !growing && (
+        <Indented>
+          <Timeline conversationId={conversation.id} items={[]} thinking={live.thinking} open />
+        </Indented>
+      )}
       {live && (
         // When its words are stored they push it down, and a view anchored to it would be dragged along.
         <div className="[overflow-anchor:none]">
@@ -88,6 +125,8 @@ export function Log({ conversation, state, store, welcome, onSend, onLoadOlder }
         knowsQueue={state.knowsQueue}
         pending={pending}
         isWorking={Boolean(live)}
+        hasSubagentsAtWork={hasSubagentsAtWork}
+        turnChoice={entries?.findLast(({ choice }) => choice)?.choice}
         store={store}
       />
     </div>
@@ -109,29 +148,49 @@ function Suggestions({ replies, onPick }: { replies: string[]; onPick(text: stri
   );
 }
 
-/** `outputs` is there while the row's turn is running. */
-export const RowView = memo(
-  ({ row: { entry, opens, costOf, items, settled }, outputs }: { row: Row; outputs?: Record<string, string> }) => {
-    const { id, kind } = useSurroundings();
-    return (
-      <>
-        {opens && (
-          <Byline name={entry.author.name} at={entry.createdAt}>
-            {costOf && !outputs && <TurnCostLabel conversationId={id} turnId={costOf} />}
-          </Byline>
-        )}
-        {items ? (
-          <Indented>
-            <Timeline conversationId={id} items={items} open={kind === "run" || Boolean(outputs)} outputs={outputs} />
-          </Indented>
-        ) : entry.card ? (
-          <Indented>
-            <CardView entry={entry} settled={settled} />
-          </Indented>
-        ) : (
-          <EntryView entry={entry} />
-        )}
-      </>
-    );
-  },
-);
+type RowProps = {
+  row: Row;
+  /** It is there while the row's turn is running. */
+  outputs?: Record<string, string>;
+  thinking?: string;
+  isUnfolded?: boolean;
+  onUnfold?(): void;
+};
+
+export const RowView = memo(({ row, outputs, thinking, isUnfolded, onUnfold }: RowProps) => {
+  const { entry, opens, costOf, items, settled } = row;
+  const { id, kind, Frame } = useSurroundings();
+  const byline = opens && (
+    <Byline name={entry.author.name} at={entry.createdAt}>
+      {costOf && !outputs && <TurnCostLabel conversationId={id} turnId={costOf} />}
+    </Byline>
+  );
+  const body = items ? (
+    <Indented>
+      <Timeline
+        conversationId={id}
+        items={items}
+        open={kind === "run" || kind === "delegate" || Boolean(outputs || isUnfolded)}
+        outputs={outputs}
+        thinking={thinking}
+        onUnfold={onUnfold}
+      />
+    </Indented>
+  ) : entry.card ? (
+    <Indented>
+      <CardView entry={entry} settled={settled} />
+    </Indented>
+  ) : (
+    <EntryView entry={entry} />
+  );
+  return Frame ? (
+    <Frame row={row} byline={byline}>
+      {body}
+    </Frame>
+  ) : (
+    <>
+      {byline}
+      {body}
+    </>
+  );
+});

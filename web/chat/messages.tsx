@@ -1,4 +1,3 @@
-import { ListPlus } from "lucide-react";
 import { memo, type ReactNode, useState } from "react";
 import type { Entry, Topic } from "../../src/protocol/chat.ts";
 import type { StoredFile } from "../../src/protocol/files.ts";
@@ -11,7 +10,9 @@ import { Monogram } from "../ui/monogram.tsx";
 import { AttachmentList } from "./attachment-list.tsx";
 import { useSurroundings } from "./conversation-context.ts";
 import type { LiveTurn } from "./conversation-state.ts";
+import { ConvertButton, ReplyActions } from "./message-actions.tsx";
 import { NoticeLine } from "./notice-line.tsx";
+import { splitQuote } from "./quotes.ts";
 import { ReceiptCard } from "./receipt-card.tsx";
 import { TopicLabel } from "./topic-label.tsx";
 
@@ -46,6 +47,7 @@ type BubbleProps = {
 
 /** Dashed while it has not yet reached the agent. */
 export function Bubble({ text, files, topic, waiting, beside, children }: BubbleProps): ReactNode {
+  const { quote, rest } = splitQuote(text);
   return (
     <div className="group mt-3 flex flex-col items-end gap-1">
       <div className="flex max-w-full items-center gap-1 pl-2">
@@ -55,39 +57,29 @@ export function Bubble({ text, files, topic, waiting, beside, children }: Bubble
           <AttachmentList files={files} className="justify-end" />
           {text && (
             <p
+              data-bubble
               className={`max-w-full whitespace-pre-wrap rounded-2xl border px-3.5 py-2 wrap-anywhere ${waiting ? "border-dashed border-edge text-muted" : "border-wash bg-wash"}`}
             >
-              {text}
+              {quote && (
+                <span className="my-1 block border-l-2 border-edge pl-2.5 text-sm text-muted">
+                  <span className="block text-xs font-medium">Asking about</span>
+                  {quote}
+                </span>
+              )}
+              {rest}
             </p>
           )}
         </div>
       </div>
-      {children && <div className="flex items-center gap-2 text-xs text-muted">{children}</div>}
+      {children && <div className="flex flex-wrap items-center justify-end gap-x-2 text-xs text-muted">{children}</div>}
     </div>
   );
 }
 
-/** It shows on hover or focus, and always where nothing can hover. */
-function ConvertButton({ entry }: { entry: Entry }): ReactNode {
-  const { kind, convert } = useSurroundings();
-  if (kind === "run") return null;
-  return (
-    <button
-      type="button"
-      aria-label="Turn into a task"
-      title="Turn into a task"
-      onClick={() => convert(entry)}
-      className="grid size-6 shrink-0 place-items-center rounded-md text-muted group-hover:opacity-100 hover:bg-wash hover:text-ink focus-visible:opacity-100 [@media(hover:hover)]:opacity-0"
-    >
-      <ListPlus size={15} />
-    </button>
-  );
-}
-
-/** The person's own, a colleague's, or one that an agent passed on. A run's first is its brief. */
+/** The person's own, a colleague's, or one that an agent passed on. A run's or a subagent's first is its brief. */
 function Incoming({ entry }: { entry: Entry }): ReactNode {
   const { text, author, attachments, about } = entry;
-  const isBrief = useSurroundings().kind === "run" && entry.seq === 1;
+  const isBrief = ["run", "delegate"].includes(useSurroundings().kind) && entry.seq === 1;
   const myId = useMe().data?.id;
   if (author.kind === "person" && (author.id ?? myId) === myId && !isBrief) {
     return <Bubble text={text} files={attachments} topic={about} beside={<ConvertButton entry={entry} />} />;
@@ -127,14 +119,14 @@ function Incoming({ entry }: { entry: Entry }): ReactNode {
 /** An agent cannot call on a teammate. Naming one only offers the person a draft that does. */
 function Reply({ entry }: { entry: Entry }): ReactNode {
   const { text, author, status } = entry;
-  const { kind, agents, canWrite, draft } = useSurroundings();
+  const { id, kind, agents, canWrite, draft } = useSurroundings();
   const named =
     kind === "room" && canWrite
       ? mentionsIn(text).filter((handle) => handle !== author.handle && agents.includes(handle))
       : [];
   return (
-    <div className="group flex gap-1 pl-9.5">
-      <div className="min-w-0 flex-1">
+    <div className="group pl-9.5">
+      <div data-reply-in={id}>
         <Markdown text={text} />
         <AttachmentList files={entry.attachments} />
         {status !== "complete" && <p className="mt-1 text-xs font-medium text-warn">Interrupted</p>}
@@ -148,9 +140,7 @@ function Reply({ entry }: { entry: Entry }): ReactNode {
           </div>
         )}
       </div>
-      <span className="w-6 shrink-0">
-        <ConvertButton entry={entry} />
-      </span>
+      <ReplyActions entry={entry} />
     </div>
   );
 }
@@ -188,15 +178,7 @@ export function LiveReply({ live, agentName }: { live: LiveTurn; agentName: stri
   return (
     <Indented>
       <div className="flex flex-col gap-2">
-        {live.thinking && !live.text && (
-          <p className="line-clamp-3 text-sm text-muted italic">{live.thinking.slice(-240)}</p>
-        )}
-        {/* As wide as it will be once it is stored, so that no line wraps anew. */}
-        {live.text && (
-          <div className="pr-7">
-            <Markdown text={live.text} streaming />
-          </div>
-        )}
+        {live.text && <Markdown text={live.text} streaming />}
         <output aria-label={`${agentName} is working`} className="flex h-6 items-center gap-2.5 text-sm text-muted">
           <span aria-hidden className="flex gap-1">
             {["[animation-delay:-600ms]", "[animation-delay:-300ms]", ""].map((delay) => (

@@ -24,6 +24,16 @@ type Edits = Record<string, { text: string; was: string } | undefined>;
 
 const states = { queue: "Queued", steer: "Read before the next step", interrupt: "Cutting in" };
 
+/** What keeps a thread's message waiting for longer than its delivery says. */
+export type Holds = { hasSubagentsAtWork?: boolean; turnChoice?: QueuedMessage["choice"] };
+
+function stateOf({ delivery, choice }: QueuedMessage, { hasSubagentsAtWork, turnChoice = choice }: Holds): string {
+  if (delivery === "interrupt" && hasSubagentsAtWork) return "Sends when the agent finishes";
+  // In another mode, or for another model, it needs a turn of its own.
+  if (delivery === "steer" && JSON.stringify(choice) !== JSON.stringify(turnChoice)) return "Read when this reply ends";
+  return states[delivery];
+}
+
 const quietly = "rounded-sm px-0.5 py-1 hover:text-ink pointer-coarse:px-1.5 pointer-coarse:py-2.5";
 
 /** What was typed during a reply. Each can be changed, moved or taken back until it is read. */
@@ -32,7 +42,8 @@ export function QueuedMessages({
   isWorking,
   isKnown,
   act,
-}: {
+  ...holds
+}: Holds & {
   messages: QueuedMessage[];
   isWorking: boolean;
   /** The hub has said what is queued. */
@@ -40,7 +51,7 @@ export function QueuedMessages({
   act: QueueAction;
 }): ReactNode {
   const me = useMe().data;
-  const { id: conversationId, draft, focus } = useSurroundings();
+  const { id: conversationId, kind, draft, focus } = useSurroundings();
   const [edits, setEdits] = useStoredJson<Edits>(`edits:${conversationId}`);
   const setEdit = (id: string, edit: Edits[string]): void => setEdits({ ...edits, [id]: edit });
   const { list, orderOf, handle } = useReorder(
@@ -71,7 +82,7 @@ export function QueuedMessages({
   if (messages.length === 0) return null;
   return (
     <ol ref={list} aria-label="Queued messages" className="flex flex-col">
-      {messages.map(({ id, author, text, delivery, attachments, about }) => (
+      {messages.map(({ id, author, text, delivery, attachments, about }, index) => (
         <li key={id} style={{ order: orderOf(id) }}>
           {edits?.[id] ? (
             <Editor
@@ -104,7 +115,9 @@ export function QueuedMessages({
                 )
               }
             >
-              <span className="font-medium">{isWorking ? states[delivery] : "Not read yet"}</span>
+              <span className="font-medium">
+                {isWorking ? stateOf(messages[index] as QueuedMessage, holds) : "Not read yet"}
+              </span>
               <button type="button" className={quietly} onClick={() => setEdit(id, { text, was: text })}>
                 Edit
               </button>
@@ -118,13 +131,34 @@ export function QueuedMessages({
                   Steer
                 </button>
               )}
-              <button
-                type="button"
-                className={quietly}
-                onClick={() => act("PATCH", `/queue/${id}`, { delivery: "interrupt" })}
-              >
-                Send now
-              </button>
+              {isWorking && delivery === "steer" && kind === "thread" && (
+                <button
+                  type="button"
+                  className={quietly}
+                  title="Hold it until this reply ends"
+                  onClick={() => act("PATCH", `/queue/${id}`, { delivery: "queue" })}
+                >
+                  Queue
+                </button>
+              )}
+              {isWorking && delivery === "interrupt" && holds.hasSubagentsAtWork ? (
+                <button
+                  type="button"
+                  className={quietly}
+                  title="Stop the subagents, and send it now"
+                  onClick={() => act("PATCH", `/queue/${id}`, { delivery, anyway: true })}
+                >
+                  Send anyway
+                </button>
+              ) : (
+                <button
+                  type="button"
+                  className={quietly}
+                  onClick={() => act("PATCH", `/queue/${id}`, { delivery: "interrupt" })}
+                >
+                  Send now
+                </button>
+              )}
               <Dismiss label="Remove" onClick={() => act("DELETE", `/queue/${id}`)} />
             </Bubble>
           )}

@@ -1,4 +1,5 @@
 import type { Entry } from "../../src/protocol/chat.ts";
+import type { DelegateEvent } from "../../src/protocol/threads.ts";
 import { outcomeOf, resultsByCall } from "../../src/protocol/tool-results.ts";
 
 /** One line of a timeline: the model's thinking, or a tool call with its result once that has come. */
@@ -13,6 +14,13 @@ export type Row = {
   costOf?: string;
   items?: TimelineItem[];
   settled?: Entry;
+  /** The entry before this one in the log, unless it is the first. */
+  previous?: Entry;
+  /** The `seq` at which the row above began, or 0. */
+  aboveSeq: number;
+  /** The subagent that this row's one call sent. */
+  sent?: DelegateEvent;
+  planOutcome?: Entry["planOutcome"];
 };
 
 /** These show as a card or as chips, and as a step only if they failed. */
@@ -21,10 +29,13 @@ const shownOtherwise = ["ask_user", "suggest_replies"];
 const isAgents = ({ status, tool, card }: Entry): boolean => Boolean(status || tool || card);
 
 /** Folds the log into what is shown: each run of tool calls and thinking becomes one timeline. */
-export function toRows(entries: Entry[]): Row[] {
+export function toRows(entries: Entry[], earlier?: Entry): Row[] {
   const results = resultsByCall(entries);
   const settlements = new Map(
     entries.flatMap((entry) => (entry.card?.kind === "settled" ? [[entry.card.id, entry]] : [])),
+  );
+  const planOutcomes = new Map(
+    entries.flatMap(({ planOutcome }) => (planOutcome ? [[planOutcome.seq, planOutcome]] : [])),
   );
   const cardIds = new Set(entries.map(({ card }) => card?.id));
   const awaitingCard = new Map<string, Extract<TimelineItem, { call: Entry }>>();
@@ -32,6 +43,8 @@ export function toRows(entries: Entry[]): Row[] {
   const opened = new Set<string | undefined>();
   let timeline: Row | undefined;
   let speakingTurn: string | undefined;
+  let previous = earlier;
+  let aboveSeq = earlier?.seq ?? 0;
 
   function add(id: string, entry: Entry, items?: TimelineItem[]): Row {
     const isOwn = isAgents(entry);
@@ -39,21 +52,32 @@ export function toRows(entries: Entry[]): Row[] {
       id,
       entry,
       items,
+      previous,
+      aboveSeq,
+      planOutcome: planOutcomes.get(entry.seq),
       settled: entry.card && settlements.get(entry.card.id),
       opens: isOwn && speakingTurn !== entry.turnId,
       costOf: isOwn && !opened.has(entry.turnId) ? entry.turnId : undefined,
     };
     if (isOwn) opened.add(entry.turnId);
     if (isOwn || entry.type === "message") speakingTurn = isOwn ? entry.turnId : undefined;
+    aboveSeq = Math.max(aboveSeq, entry.seq);
     rows.push(row);
     return row;
   }
   function addToTimeline(entry: Entry, item: TimelineItem): void {
+    const sent = "call" in item ? item.result?.delegate : undefined;
+    if (sent) {
+      add(entry.id, entry, [item]).sent = sent;
+      timeline = undefined;
+      return;
+    }
     if (!timeline || timeline.entry.turnId !== entry.turnId) timeline = add(`timeline-${entry.id}`, entry, []);
     timeline.items?.push(item);
   }
 
-  for (const entry of entries) {
+  for (const [index, entry] of entries.entries()) {
+    previous = entries[index - 1] ?? earlier;
     if (entry.reasoning) addToTimeline(entry, { id: `thinking-${entry.id}`, thinking: entry.reasoning });
     if (entry.tool?.phase === "call") {
       const { id, name } = entry.tool;

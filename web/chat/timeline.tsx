@@ -12,7 +12,13 @@ type Props = {
   /** It stays open while its turn runs, unless the person says otherwise. */
   open: boolean;
   outputs?: Record<string, string>;
+  /** What the model is thinking now, which is not yet an item. */
+  thinking?: string;
+  /** Given if there are steps before these, which opening it should fetch. */
+  onUnfold?(): void;
 };
+
+const liveThinkingChars = 1500;
 
 const marks = {
   running: <LoaderCircle size={14} role="img" aria-label="Running" className="animate-spin text-accent" />,
@@ -22,7 +28,7 @@ const marks = {
   interrupted: <CircleSlash size={14} role="img" aria-label="Interrupted" className="text-warn" />,
 };
 
-export const Timeline = memo(({ conversationId, items, open: openByDefault, outputs }: Props) => {
+export const Timeline = memo(({ conversationId, items, open: openByDefault, outputs, thinking, onUnfold }: Props) => {
   const [chosen, setChosen] = useState<boolean>();
   const open = chosen ?? openByDefault;
   const calls = items.filter((item) => "call" in item);
@@ -32,11 +38,15 @@ export const Timeline = memo(({ conversationId, items, open: openByDefault, outp
       <button
         type="button"
         aria-expanded={open}
-        onClick={() => setChosen(!open)}
+        onClick={() => {
+          setChosen(!open);
+          if (!open) onUnfold?.();
+        }}
         className="flex items-center gap-1 rounded-sm hover:text-ink"
       >
         <ChevronRight size={14} className={`transition-transform ${open ? "rotate-90" : ""}`} />
-        {calls.length > 0 ? count(calls.length, "step") : "Thought it over"}
+        {onUnfold && calls.length > 0 && "The last "}
+        {calls.length > 0 ? count(calls.length, "step") : thinking ? "Thinking" : "Thought it over"}
         {failures > 0 && `, ${failures} failed`}
       </button>
       {open && (
@@ -52,10 +62,22 @@ export const Timeline = memo(({ conversationId, items, open: openByDefault, outp
                 output={outputs?.[item.call.tool?.id ?? ""]}
               />
             ) : (
-              <Line key={item.id} mark={<Brain size={14} />} label="Thinking">
-                <p className="mb-1 ml-5.5 whitespace-pre-wrap">{item.thinking}</p>
-              </Line>
+              <ThoughtLine key={item.id} text={item.thinking} />
             ),
+          )}
+          {thinking && (
+            // Its newest lines show. The whole can be read once the step is stored.
+            <li className="flex gap-2 py-0.75">
+              <Brain
+                size={14}
+                role="img"
+                aria-label="Thinking"
+                className="mt-0.75 shrink-0 animate-pulse text-accent"
+              />
+              <div className="flex max-h-30 min-w-0 flex-col justify-end overflow-hidden">
+                <p className="whitespace-pre-wrap wrap-anywhere">{thinking.slice(-liveThinkingChars).trim()}</p>
+              </div>
+            </li>
           )}
         </ol>
       )}
@@ -91,6 +113,12 @@ function Line({
     </li>
   );
 }
+
+const ThoughtLine = memo(({ text }: { text: string }) => (
+  <Line mark={<Brain size={14} />} label="Thinking">
+    <p className="mb-1 ml-5.5 whitespace-pre-wrap wrap-anywhere">{text}</p>
+  </Line>
+));
 
 type CallProps = { conversationId: string; call: Entry; result?: Entry; isLive: boolean; output?: string };
 

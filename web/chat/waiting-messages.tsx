@@ -5,17 +5,16 @@ import { maskKeys } from "../../src/protocol/keys.ts";
 import { api } from "../api/client.ts";
 import { useAction } from "../api/queries.ts";
 import { useOnline } from "../api/socket.ts";
-import { restage } from "../composer/staged-files.ts";
+import { giveBack } from "../composer/give-back.ts";
 import { Button } from "../ui/button.tsx";
 import { Dismiss } from "../ui/dismiss.tsx";
 import { useSurroundings } from "./conversation-context.ts";
 import type { Pending } from "./conversation-state.ts";
 import type { ConversationStore } from "./conversation-store.ts";
 import { Bubble, Indented } from "./messages.tsx";
-import { type QueueAction, QueuedMessages } from "./queued-messages.tsx";
-import { pickTopic } from "./topic.ts";
+import { type Holds, type QueueAction, QueuedMessages } from "./queued-messages.tsx";
 
-type Props = {
+type Props = Holds & {
   queue: QueuedMessage[];
   knowsQueue: boolean;
   pending: Pending[];
@@ -24,7 +23,7 @@ type Props = {
 };
 
 /** What the person has sent and no agent has yet read. */
-export const WaitingMessages = memo(({ queue, knowsQueue, pending, isWorking, store }: Props) => {
+export const WaitingMessages = memo(({ queue, knowsQueue, pending, isWorking, store, ...holds }: Props) => {
   const { id, focus } = useSurroundings();
   const action = useAction(([method, path, body]: Parameters<QueueAction>) =>
     api(method, `/conversations/${id}${path}`, body),
@@ -50,6 +49,7 @@ export const WaitingMessages = memo(({ queue, knowsQueue, pending, isWorking, st
         isWorking={isWorking}
         isKnown={knowsQueue}
         act={act}
+        {...holds}
       />
       {action.error && queue.length > 0 && (
         <p role="alert" className="text-right text-xs text-bad">
@@ -110,13 +110,12 @@ function Unconfirmed({
   isWorking: boolean;
   onDiscard(): void;
 }): ReactNode {
-  const { id, draft } = useSurroundings();
+  const { id, focus } = useSurroundings();
   const isDelayed = !useOnline() || message.isRetrying;
   const { text, files, topic, error } = message;
   function edit(): void {
-    draft(text);
-    if (topic) pickTopic(topic);
-    restage(id, files ?? []);
+    giveBack(id, message);
+    focus();
     onDiscard();
   }
   return (

@@ -9,6 +9,7 @@ import { pickedTopic, useTopic } from "../chat/topic.ts";
 import { TopicLabel } from "../chat/topic-label.tsx";
 import { ContextGauge } from "../memory/context-gauge.tsx";
 import { usePrewarm } from "../sandboxes/use-prewarm.ts";
+import { isNewThread } from "../threads/place.ts";
 import { IconButton } from "../ui/button.tsx";
 import { isSubmitKey, isTouchScreen } from "../ui/device.ts";
 import { Dismiss } from "../ui/dismiss.tsx";
@@ -26,6 +27,7 @@ type Props = {
   label: string;
   autoFocus?: boolean;
   isWorking: boolean;
+  canStop: boolean;
   isStopping: boolean;
   footnote?: ReactNode;
   controls?: ReactNode;
@@ -46,6 +48,7 @@ export function Composer({
   label,
   autoFocus,
   isWorking,
+  canStop,
   isStopping,
   footnote,
   controls,
@@ -53,6 +56,7 @@ export function Composer({
   onStop,
 }: Props): ReactNode {
   const { id, kind } = conversation;
+  const isThreaded = kind === "thread" || kind === "delegate";
   const [draft, setDraft] = useDraft(id);
   const { files, uploads } = useStagedFiles(id);
   const [topic, dropTopic] = useTopic(conversation);
@@ -111,7 +115,7 @@ export function Composer({
           onSend={() => send(warning.cutsIn, true)}
         />
       )}
-      <div className="relative flex flex-col rounded-2xl border border-edge bg-raised p-1.5 shadow-xs has-[textarea:focus]:border-accent">
+      <div className="@container relative flex flex-col rounded-2xl border border-edge bg-raised p-1.5 shadow-xs has-[textarea:focus]:border-accent">
         {mentions.picker}
         {topic && (
           <div className="flex items-center justify-between pl-2">
@@ -131,7 +135,7 @@ export function Composer({
           data-composer={id}
           rows={1}
           aria-label={label}
-          placeholder={label}
+          placeholder={isThreaded && isWorking ? "Add guidance while it works" : label}
           value={draft}
           onChange={({ target }) => setDraft(target.value)}
           onKeyDown={onKeyDown}
@@ -144,7 +148,11 @@ export function Composer({
         <div className="flex items-center gap-0.5">
           <AttachButton draftId={id} />
           {controls ?? <ApprovalsMenu conversationId={id} isRun={kind === "run"} />}
-          <ContextGauge conversationId={id} hasMemory={kind !== "run"} isWorking={isWorking} />
+          {!isNewThread(id) && (
+            <span className={isThreaded ? (isWorking ? "@max-lg:hidden" : "@max-xs:hidden") : undefined}>
+              <ContextGauge conversationId={id} hasMemory={kind !== "run"} isWorking={isWorking} />
+            </span>
+          )}
           <span className="flex-1" />
           <IconButton
             icon={isExpanded ? Minimize2 : Maximize2}
@@ -153,9 +161,9 @@ export function Composer({
               setExpanded(!isExpanded);
               box.current?.focus();
             }}
-            className="[&>svg]:size-3.5"
+            className={`[&>svg]:size-3.5 ${isThreaded ? "@max-md:hidden" : ""}`}
           />
-          {isWorking && (
+          {canStop && (
             <IconButton
               icon={Square}
               look="plain"
@@ -170,13 +178,13 @@ export function Composer({
           )}
           <SendButton
             disabled={!canSend}
-            whileWorking={isWorking ? (kind === "run" ? "Steer" : "Queue") : undefined}
+            whileWorking={isWorking ? (isThreaded || kind === "run" ? "Steer" : "Queue") : undefined}
             onSend={send}
           />
         </div>
       </div>
       <p className="min-h-7.5 truncate py-1.5 text-center text-xs text-muted">
-        {(isWorking && stop.error?.message) || hintFor(uploads, isWorking, canSend) || footnote}
+        {(canStop && stop.error?.message) || hintFor(uploads, isWorking, canSend) || footnote}
       </p>
     </>
   );

@@ -6,9 +6,13 @@ export const useDraft = (conversationId: string): [string, (text: string) => voi
 
 export const useHasDraft = (conversationId: string): boolean => useIsStored(keyOf(conversationId));
 
+export const draftIn = (conversationId: string): string => readStored(keyOf(conversationId));
+
+export const clearDraft = (conversationId: string): void => writeStored(keyOf(conversationId), "");
+
 /** Never replaces what the person has already typed. */
 export function addToDraft(conversationId: string, text: string): void {
-  const typed = readStored(keyOf(conversationId));
+  const typed = draftIn(conversationId);
   if (typed.endsWith(text)) return;
   writeStored(keyOf(conversationId), /\S$/.test(typed) ? `${typed}\n${text}` : typed + text);
 }

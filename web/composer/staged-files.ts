@@ -29,14 +29,14 @@ let lastKey = 0;
 addEventListener("beforeunload", (event) => uploads.get().some(({ error }) => !error) && event.preventDefault());
 
 const keyOf = (draftId: string): string => `files:${draftId}`;
-const stagedIn = (draftId: string): StoredFile[] => readStoredJson(keyOf(draftId)) ?? [];
+export const stagedIn = (draftId: string): StoredFile[] => readStoredJson(keyOf(draftId)) ?? [];
 
 export function setStaged(draftId: string, files: StoredFile[]): void {
   writeStoredJson(keyOf(draftId), files.length > 0 ? files : undefined);
 }
 
 export const restage = (draftId: string, files: StoredFile[]): void =>
-  setStaged(draftId, [...stagedIn(draftId), ...files]);
+  setStaged(draftId, [...stagedIn(draftId).filter(({ id }) => !files.some((file) => file.id === id)), ...files]);
 
 export function useStagedFiles(draftId: string): { files: StoredFile[]; uploads: Upload[] } {
   const [files = []] = useStoredJson<StoredFile[]>(keyOf(draftId));

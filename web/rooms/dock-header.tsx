@@ -1,11 +1,14 @@
-import { Archive, Plus, Settings2, X } from "lucide-react";
+import { Archive, Maximize2, Plus, Settings2, X } from "lucide-react";
 import { type ReactNode, useState } from "react";
+import { navigate } from "wouter/use-browser-location";
 import type { Conversation } from "../../src/protocol/chat.ts";
 import { api } from "../api/client.ts";
 import { useAction, useProjects } from "../api/queries.ts";
 import { QueueCount } from "../chat/queue-count.tsx";
 import { usePlace } from "../shell/use-place.ts";
+import { threadPath } from "../threads/place.ts";
 import { IconButton } from "../ui/button.tsx";
+import { showInDock } from "./dock-state.ts";
 import { RoomDialog } from "./room-dialog.tsx";
 import { RoomSwitcher } from "./room-switcher.tsx";
 
@@ -36,6 +39,17 @@ export function DockHeader({ shown, onClose }: { shown?: Conversation; onClose()
             confirm(`End this conversation for good? The next message from ${shown.app} starts a new one.`) &&
             end.mutate()
           }
+        />
+      )}
+      {shown?.choice && (
+        <IconButton
+          icon={Maximize2}
+          label="Open as a page"
+          className="[&>svg]:size-3.5"
+          onClick={() => {
+            navigate(threadPath(shown.id));
+            showInDock(null);
+          }}
         />
       )}
       <IconButton icon={X} label="Close the chat" onClick={onClose} />

@@ -1,10 +1,16 @@
-import { Hand, Hash, type LucideIcon, Radio, Smartphone } from "lucide-react";
+import { CornerDownRight, Hand, Hash, type LucideIcon, MessageSquare, Radio, Smartphone } from "lucide-react";
 import type { ReactNode } from "react";
 import type { Conversation } from "../../src/protocol/chat.ts";
 import { Monogram } from "../ui/monogram.tsx";
 import type { Listed } from "./listing.ts";
 
-const icons: Partial<Record<Conversation["kind"], LucideIcon>> = { room: Hash, app: Smartphone, channel: Radio };
+const icons: Partial<Record<Conversation["kind"], LucideIcon>> = {
+  room: Hash,
+  app: Smartphone,
+  channel: Radio,
+  thread: MessageSquare,
+  delegate: CornerDownRight,
+};
 
 export function RoomMark({ title, kind = "stream" }: { title: string; kind?: Conversation["kind"] }): ReactNode {
   const Icon = icons[kind];
@@ -28,6 +34,23 @@ export function Unread({ count, className = "" }: { count: number; className?: s
   );
 }
 
+export function Marks({
+  conversation: { sentBy, working, needsYou, unread },
+}: {
+  conversation: Conversation;
+}): ReactNode {
+  return (
+    <>
+      {sentBy && <CornerDownRight size={13} role="img" aria-label="Linked" className="shrink-0 text-muted" />}
+      {working && !needsYou && (
+        <span role="img" aria-label="Working" className="mx-1 size-1.5 shrink-0 animate-pulse rounded-full bg-accent" />
+      )}
+      {needsYou && <Hand size={14} role="img" aria-label="Needs you" className="shrink-0 text-warn" />}
+      <Unread count={unread} />
+    </>
+  );
+}
+
 /** The inside of a chat card, and of a row in the switcher. */
 export function ListedRow({
   listed: { title, about, project, conversation },
@@ -36,7 +59,7 @@ export function ListedRow({
   listed: Listed;
   withProject?: boolean;
 }): ReactNode {
-  const { kind, preview, unread = 0, needsYou } = conversation ?? {};
+  const { kind, preview, unread = 0 } = conversation ?? {};
   const speaker = preview && preview.author !== title && kind !== "stream" ? `${preview.author}: ` : "";
   return (
     <>
@@ -51,8 +74,7 @@ export function ListedRow({
           {preview ? speaker + preview.text : about}
         </span>
       </span>
-      {needsYou && <Hand size={14} role="img" aria-label="Needs you" className="shrink-0 text-warn" />}
-      <Unread count={unread} />
+      {conversation && <Marks conversation={conversation} />}
     </>
   );
 }

@@ -46,6 +46,15 @@ export function roomsOf({ key }: Project, conversations: Conversation[]): Listed
   return rooms.sort((a, b) => Number(b.general ?? false) - Number(a.general ?? false)).map(toListed);
 }
 
+/** The one last spoken in comes first. */
+export function threadsIn(conversations: Conversation[]): Conversation[] {
+  const spokenAt = ({ preview }: Conversation): string => preview?.createdAt ?? "";
+  return conversations
+    .filter(({ kind, closed }) => kind === "thread" && !closed)
+    .reverse()
+    .sort((a, b) => spokenAt(b).localeCompare(spokenAt(a)));
+}
+
 /** What is closed cannot be answered, so it asks for no attention. */
 export const unreadIn = (conversations: Conversation[]): number =>
   conversations.reduce((sum, { unread, closed }) => sum + (closed ? 0 : unread), 0);

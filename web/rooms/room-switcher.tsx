@@ -9,11 +9,13 @@ import { Popover } from "../ui/popover.tsx";
 import { useHighlight } from "../ui/use-highlight.ts";
 import { ceoTarget, showInDock } from "./dock-state.ts";
 import { ListedRow, RoomMark } from "./listed-row.tsx";
-import { agentsOf, type Listed, matches, roomsOf, toListed } from "./listing.ts";
+import { agentsOf, type Listed, matches, roomsOf, threadsIn, toListed } from "./listing.ts";
 
 type Group = { label: string; items: Listed[]; withProject?: boolean };
 
 const mostInGroup = 50;
+/** Until something is typed. */
+const mostThreads = 8;
 
 function groupsOf(all: Conversation[], projects: Project[], current: Project | undefined, query: string): Group[] {
   const open = (kind: Conversation["kind"]): Listed[] =>
@@ -33,6 +35,13 @@ function groupsOf(all: Conversation[], projects: Project[], current: Project | u
     { label: "Pinned", items: [ceo] },
     { label: "Agents", items: current ? agentsOf(current, all) : [] },
     { label: "Rooms", items: current ? roomsOf(current, all) : [] },
+    {
+      label: "Threads",
+      withProject: true,
+      items: threadsIn(all)
+        .slice(0, query ? undefined : mostThreads)
+        .map(toListed),
+    },
     { label: "Chat apps", items: open("app") },
     { label: "Linked channels", items: open("channel") },
     // Inside a project, the rest of the org shows only when it is looked for or has news.

@@ -1,17 +1,18 @@
-import { FolderPlus, type LucideIcon, MessageCircle, Plus, Settings } from "lucide-react";
+import { FolderPlus, type LucideIcon, MessageCircle, MessageSquare, Plus, Settings } from "lucide-react";
 import { useLocation } from "wouter";
 import { useConversations } from "../api/conversations.ts";
 import { useMe, useProjects } from "../api/queries.ts";
 import { ceoTarget, showInDock } from "../rooms/dock-state.ts";
-import { agentsOf, roomsOf } from "../rooms/listing.ts";
+import { agentsOf, roomsOf, threadsIn } from "../rooms/listing.ts";
 import { overlay } from "../shell/overlay-state.ts";
-import { pages, pagesOf, settingsTabs } from "../shell/pages.ts";
+import { newChatIn, pages, pagesOf, settingsTabs } from "../shell/pages.ts";
 import { usePlace } from "../shell/use-place.ts";
+import { threadPath } from "../threads/place.ts";
 import { isNarrow } from "../ui/device.ts";
 
 /** Without an icon it shows the monogram of `mark`. `isCommon` offers it before anything is typed. */
 export type Command = {
-  group: "Actions" | "Go to" | "Chats";
+  group: "Actions" | "Go to" | "Chats" | "Threads";
   name: string;
   where?: string;
   icon?: LucideIcon;
@@ -33,8 +34,11 @@ export function useGoTo(): (href: string) => void {
 
 function useActions(): Command[] {
   const isViewer = useMe().data?.role === "viewer";
+  const goTo = useGoTo();
+  const { href, ...newChat } = newChatIn(usePlace().projectKey);
   return [
     { name: "Ask the CEO", icon: MessageCircle, run: () => showInDock(ceoTarget) },
+    { ...newChat, run: () => goTo(href) },
     ...(isViewer ? [] : [{ name: "New task", icon: Plus, run: () => overlay.set("new-task") }]),
     ...(isViewer ? [] : [{ name: "New project", icon: FolderPlus, run: () => overlay.set("new-project") }]),
   ].map((action) => ({ ...action, group: "Actions", isCommon: true }));
@@ -74,6 +78,15 @@ export function useCommands(): Command[] {
     ...useActions(),
     ...places.map(({ href, ...place }): Command => ({ ...place, group: "Go to", run: () => goTo(href) })),
     ...chats,
+    ...threadsIn(conversations).map(
+      ({ id, title, project }): Command => ({
+        group: "Threads",
+        name: title,
+        where: project,
+        icon: MessageSquare,
+        run: () => goTo(threadPath(id)),
+      }),
+    ),
   ];
 }
 

@@ -9,9 +9,11 @@ import {
   Settings,
   Settings2,
   SquareKanban,
+  SquarePen,
   Trash2,
   Users,
 } from "lucide-react";
+import { newThreadId, threadPath } from "../threads/place.ts";
 
 /** A page as the sidebar, the crumbs and the command palette name it. */
 export type Page = { href: string; name: string; icon: LucideIcon };
@@ -24,6 +26,12 @@ export const pages = {
   trash: { href: "/trash", name: "Trash", icon: Trash2 },
   settings: { href: "/settings", name: "Settings", icon: Settings },
 } satisfies Record<string, Page>;
+
+export const newChatIn = (projectKey?: string): Page => ({
+  href: threadPath(newThreadId(projectKey)),
+  name: "New chat",
+  icon: SquarePen,
+});
 
 export const pagesOf = (projectKey: string): Page[] => [
   { href: `/projects/${projectKey}`, name: "Board", icon: SquareKanban },

@@ -6,15 +6,18 @@ import { followChatLink } from "../rooms/chat-link.ts";
 import { Dock } from "../rooms/dock.tsx";
 import { showInDock, useDockCoversPage, useDockTarget } from "../rooms/dock-state.ts";
 import { unreadIn } from "../rooms/listing.ts";
+import { pane } from "../threads/pane.ts";
 import { isNarrow } from "../ui/device.ts";
 import { useUnreadCount } from "../ui/use-title.ts";
 import { Banners } from "./banners.tsx";
 import { Overlays } from "./overlays.tsx";
+import { Rail } from "./rail.tsx";
 import { Sidebar } from "./sidebar.tsx";
 import { TopBar } from "./top-bar.tsx";
 
 export function Shell({ children }: { children: ReactNode }): ReactNode {
   const target = useDockTarget();
+  const isFolded = pane.use() !== null;
   const [menuOpen, setMenuOpen] = useState(false);
 
   useEffect(() => {
@@ -47,7 +50,8 @@ export function Shell({ children }: { children: ReactNode }): ReactNode {
   return (
     // biome-ignore lint/a11y: it only overhears clicks on links, which the keyboard makes too
     <div className="flex h-full overflow-hidden" onClick={makeWayForPage}>
-      <Sidebar open={menuOpen} onClose={() => setMenuOpen(false)} />
+      {isFolded && <Rail onUnfold={() => setMenuOpen(true)} />}
+      <Sidebar open={menuOpen} isFolded={isFolded} onClose={() => setMenuOpen(false)} />
       <div inert={menuOpen} className="flex min-w-0 flex-1 flex-col">
         <TopBar onMenu={() => setMenuOpen(true)} />
         <Banners />

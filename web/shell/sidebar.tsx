@@ -9,10 +9,12 @@ import icon from "../icon.svg";
 import { ChatCards } from "../rooms/chat-cards.tsx";
 import { Unread } from "../rooms/listed-row.tsx";
 import { unreadIn } from "../rooms/listing.ts";
+import { Boundary } from "../ui/boundary.tsx";
 import { IconButton } from "../ui/button.tsx";
 import { Monogram } from "../ui/monogram.tsx";
+import { lazily } from "./lazily.tsx";
 import { overlay } from "./overlay-state.ts";
-import { type Page, pages, pagesOf } from "./pages.ts";
+import { newChatIn, type Page, pages, pagesOf } from "./pages.ts";
 import { usePlace } from "./use-place.ts";
 
 type ItemProps = {
@@ -46,9 +48,12 @@ function PageItem({ page: { href, name, icon }, children }: { page: Page; childr
   );
 }
 
-/** On a phone it is a drawer, shown while `open`. */
-export function Sidebar({ open, onClose }: { open: boolean; onClose(): void }): ReactNode {
-  const { projectKey } = usePlace();
+const ThreadList = lazily(async () => (await import("../threads/thread-list.tsx")).ThreadList, null);
+
+/** On a phone, or when it is folded, it is a drawer, shown while `open`. */
+export function Sidebar({ open, isFolded, onClose }: { open: boolean; isFolded: boolean; onClose(): void }): ReactNode {
+  const { path, projectKey } = usePlace();
+  const newChat = newChatIn(projectKey);
   const me = useMe().data;
   const conversations = useConversations().data ?? [];
   const ceo = useCeoStream();
@@ -65,17 +70,26 @@ export function Sidebar({ open, onClose }: { open: boolean; onClose(): void }): 
       )}
       <nav
         aria-label="Main"
-        className={`z-40 w-64 shrink-0 flex-col gap-0.5 border-r bg-panel px-2.5 pb-2.5 max-md:fixed max-md:inset-y-0 md:flex ${open ? "flex" : "hidden"}`}
+        className={`z-40 w-64 shrink-0 flex-col gap-0.5 border-r bg-panel px-2.5 pb-2.5 ${isFolded ? "fixed inset-y-0" : "max-md:fixed max-md:inset-y-0 md:flex"} ${open ? "flex" : "hidden"}`}
       >
         <div className="flex h-12 shrink-0 items-center gap-2 px-2 font-semibold tracking-tight">
           <img src={icon} alt="" className="size-5" />
           Cadre
         </div>
+        <Item href={newChat.href} icon={newChat.icon} current={path === newChat.href}>
+          {newChat.name}
+        </Item>
         <PageItem page={pages.dashboard} />
         <PageItem page={pages.ceo}>
           <Unread count={ceo?.unread ?? 0} className="ml-auto" />
         </PageItem>
         <PageItem page={pages.tasks} />
+
+        {conversations.some(({ kind }) => kind === "thread") && (
+          <Boundary fallback={false}>
+            <ThreadList />
+          </Boundary>
+        )}
 
         <div className="mt-3 flex shrink-0 items-center justify-between pl-2">
           <h2 className="py-1.75 text-xs font-medium text-muted">Projects</h2>

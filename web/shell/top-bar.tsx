@@ -8,6 +8,7 @@ import { QueueCount } from "../chat/queue-count.tsx";
 import { ceoTarget, showInDock, useDockTarget } from "../rooms/dock-state.ts";
 import { Unread } from "../rooms/listed-row.tsx";
 import { matches } from "../rooms/listing.ts";
+import { isNewThread } from "../threads/place.ts";
 import { IconButton } from "../ui/button.tsx";
 import { dollars } from "../ui/format.ts";
 import { Gauge } from "../ui/gauge.tsx";
@@ -46,7 +47,7 @@ export function TopBar({ onMenu }: { onMenu(): void }): ReactNode {
 }
 
 function Crumbs(): ReactNode {
-  const { page, projectKey, taskKey } = usePlace();
+  const { page, projectKey, taskKey, threadId } = usePlace();
   const project = useProjects().data?.find(({ key }) => key === projectKey);
   const ceo = useCeoStream();
   return (
@@ -61,7 +62,9 @@ function Crumbs(): ReactNode {
           </span>
         </>
       )}
-      <span className="shrink-0 font-medium">{taskKey ?? page?.name}</span>
+      <span className="shrink-0 font-medium">
+        {taskKey ?? page?.name ?? (threadId && (isNewThread(threadId) ? "New chat" : "Thread"))}
+      </span>
       {page === pages.ceo && ceo && <QueueCount conversationId={ceo.id} />}
     </div>
   );

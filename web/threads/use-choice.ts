@@ -1,5 +1,6 @@
 import { useEffect } from "react";
 import type { Conversation } from "../../src/protocol/chat.ts";
+import { acts, type Mode, modes } from "../../src/protocol/modes.ts";
 import type { ChoiceChange } from "../../src/protocol/threads.ts";
 import { readStoredJson, useStoredJson, writeStoredJson } from "../ui/use-stored.ts";
 
@@ -10,6 +11,14 @@ export const pickedFor = (threadId: string): ChoiceChange | undefined => readSto
 
 export const pick = (threadId: string, change: ChoiceChange): void =>
   writeStoredJson(keyOf(threadId), { ...pickedFor(threadId), ...change });
+
+export const modesFor = (mayChange: boolean): Mode[] => modes.filter((mode) => mayChange || !acts(mode));
+
+/** A message always names its mode, so that it gets the one on show whatever another device has chosen. */
+export function choiceToSend({ id, choice }: Conversation, mayChange: boolean): ChoiceChange & { mode: Mode } {
+  const { mode = choice?.mode ?? "agent", ...rest } = pickedFor(id) ?? {};
+  return { ...rest, mode: modesFor(mayChange).includes(mode) ? mode : "ask" };
+}
 
 /** How the next message will be answered: the thread's own choice, under what has been picked since. */
 export function useChoice({ id, choice }: Conversation): ChoiceChange {

@@ -16,6 +16,11 @@ export function writeStored(key: string, value: string): void {
   dispatchEvent(new Event("storage"));
 }
 
+/** Whatever is kept under a key that names this id, such as a deleted thread's drafts and unsent messages. */
+export function forgetStored(id: string): void {
+  for (const key of Object.keys(localStorage)) if (key.split(":").includes(id)) writeStored(key, "");
+}
+
 /** Draws again only when there comes to be a value, or ceases to be. */
 export const useIsStored = (key: string): boolean => useSyncExternalStore(subscribe, () => readStored(key) !== "");
 

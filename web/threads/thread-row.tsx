@@ -1,0 +1,46 @@
+import type { ReactNode } from "react";
+import type { FrameProps } from "../chat/conversation-context.ts";
+import { Indented } from "../chat/messages.tsx";
+import { OwnMessage } from "./own-message.tsx";
+import { PlanCard } from "./plan-card.tsx";
+import { SetAside } from "./set-aside.tsx";
+import { Report, SubagentLine } from "./subagent-line.tsx";
+
+function Body({ row, children }: Omit<FrameProps, "byline">): ReactNode {
+  const { entry, items, sent, planOutcome, previous } = row;
+  if (sent)
+    return (
+      <Indented>
+        <SubagentLine sent={sent} />
+      </Indented>
+    );
+  if (items || entry.type !== "message") return children;
+  if (entry.delegate)
+    return (
+      <Indented>
+        <Report entry={entry} of={entry.delegate} />
+      </Indented>
+    );
+  if (entry.plan)
+    return (
+      <Indented>
+        <PlanCard entry={entry} offered={entry.plan} outcome={planOutcome?.action} />
+      </Indented>
+    );
+  if (entry.author.kind !== "person") return children;
+  return (
+    <OwnMessage entry={entry} previous={previous}>
+      {children}
+    </OwnMessage>
+  );
+}
+
+export function ThreadRow({ row, byline, children }: FrameProps): ReactNode {
+  return (
+    <>
+      <SetAside from={row.aboveSeq} to={row.entry.seq} />
+      {byline}
+      <Body row={row}>{children}</Body>
+    </>
+  );
+}
