@@ -1,5 +1,7 @@
 import { Lexer, type MarkedToken, type Token, type Tokens } from "marked";
 import { Fragment, memo, type ReactNode } from "react";
+import { Link } from "wouter";
+import { isPathToChat } from "../../src/protocol/links.ts";
 import { Boundary } from "../ui/boundary.tsx";
 import { WithSettingsLinks } from "../ui/settings-links.tsx";
 import { CodeBlock } from "./code.tsx";
@@ -68,6 +70,12 @@ function draw(token: MarkedToken): ReactNode {
 }
 
 function OutsideLink({ href, children }: { href: string; children: ReactNode }): ReactNode {
+  if (isPathToChat(href))
+    return (
+      <Link href={href} className="link">
+        {children}
+      </Link>
+    );
   if (!/^(https?:\/\/|mailto:)/i.test(href)) return children;
   return (
     <a href={href} title={href} target="_blank" rel="noopener noreferrer" className="link">
