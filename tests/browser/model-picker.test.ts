@@ -109,15 +109,20 @@ describe.runIf(hasChromium)("the model picker", { timeout: 90_000 }, () => {
     await trigger(page, "Model: Auto, now scripted").waitFor();
   });
 
-  test("offers the levels that an admin gives a model", async ({ thread: { hub, id }, page }) => {
+  test("offers the levels that an admin gives a model, which need not become the default", async ({ thread: { hub, id }, page }) => {
+    await offer(hub, "openai-compatible", "qwen");
     await page.goto(`${hub.url}/settings/models`);
-    await page.getByText("Effort levels: none").click();
-    for (const name of ["Off", "High"]) await page.getByRole("checkbox", { name, exact: true }).check();
-    await page.getByLabel("Default effort").selectOption("High");
+    const form = page.locator("form", { has: page.locator("option", { hasText: "qwen" }) }).first();
+    await form.getByText("Effort levels: none").click();
+    await form.getByLabel("Make it the default").uncheck();
+    for (const name of ["Off", "High"]) await form.getByRole("checkbox", { name, exact: true }).check();
+    await form.getByLabel("Default effort").selectOption("High");
     expect(await faultsOf(page, "settings")).toEqual([]);
-    await button(page, "Save").first().click();
+    await button(form, "Save").click();
     await sees(page, "Saved");
     await page.goto(`${hub.url}/threads/${id}`);
+    await trigger(page, "Model: Auto, now scripted").waitFor();
+    await choose(page, "qwen");
     await trigger(page).click();
     await menu(page).getByRole("radio", { name: "High (default)", checked: true }).waitFor();
     expect(await menu(page).getByRole("radio").count()).toBe(2);

@@ -6,7 +6,7 @@ import { useAction, useProviders } from "../api/queries.ts";
 import { AddProvider } from "../setup/add-provider.tsx";
 import { ModelFields, withChosenModel } from "../setup/model-fields.tsx";
 import { Button } from "../ui/button.tsx";
-import { Field, Form, Saved } from "../ui/form.tsx";
+import { CheckField, Field, Form, Saved } from "../ui/form.tsx";
 import { Loaded } from "../ui/states.tsx";
 import { RoutingSettings } from "./routing-settings.tsx";
 import { Section } from "./section.tsx";
@@ -42,14 +42,17 @@ export function ModelSettings(): ReactNode {
 
 function ProviderSettings({ provider }: { provider: Provider }): ReactNode {
   const { id, label, models, defaultModel } = provider;
+  const [makesDefault, setMakesDefault] = useState(true);
   const save = useAction(async (fields: Record<string, string>) => {
+    const edited = withChosenModel(models, fields);
     await api("PATCH", `/providers/${id}`, {
       baseUrl: fields.baseUrl,
       apiKey: fields.apiKey || undefined,
       callsAtOnce: fields.callsAtOnce ? Number(fields.callsAtOnce) : null,
-      models: withChosenModel(models, fields),
+      // The first model may be the default for want of any other choice, so it stays first.
+      models: makesDefault ? edited : models.map((model) => edited.find((one) => one.id === model.id)),
     });
-    await api("PUT", "/models/default", { providerId: id, model: fields.model });
+    if (makesDefault) await api("PUT", "/models/default", { providerId: id, model: fields.model });
   }, "provider");
   const remove = useAction(() => api("DELETE", `/providers/${id}`), "provider");
   return (
@@ -67,7 +70,7 @@ function ProviderSettings({ provider }: { provider: Provider }): ReactNode {
         actions={
           <>
             <Button type="submit" look="primary" busy={save.isPending}>
-              {defaultModel ? "Save" : "Save and use"}
+              {defaultModel || !makesDefault ? "Save" : "Save and use"}
             </Button>
             <Saved when={save.isSuccess} />
             <Button
@@ -81,6 +84,7 @@ function ProviderSettings({ provider }: { provider: Provider }): ReactNode {
         }
       >
         <ModelFields kind={provider.kind} models={models} initial={defaultModel} />
+        <CheckField label="Make it the default" hint="Threads can pick any priced model." checked={makesDefault} onChange={({ target }) => setMakesDefault(target.checked)} />
         <div className="grid gap-3 sm:grid-cols-2">
           <Field label="Address" name="baseUrl" type="url" required defaultValue={provider.baseUrl} />
           <Field
