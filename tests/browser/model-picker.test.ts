@@ -16,7 +16,11 @@ async function choose(page, name: string) {
 }
 
 describe.runIf(hasChromium)("the model picker", { timeout: 90_000 }, () => {
-  test("changes the model and its effort between messages, with the work carried over", async ({ realThread: { hub }, page, model }) => {
+  test("changes the model and its effort between messages, with the work carried over", async ({
+    realThread: { hub },
+    page,
+    model,
+  }) => {
     await offer(hub, "anthropic", "claude-opus-5");
     await offer(hub, "openai", "gpt-6-sol");
     await trigger(page, "Model: Auto, now scripted").click();
@@ -61,7 +65,11 @@ describe.runIf(hasChromium)("the model picker", { timeout: 90_000 }, () => {
     await answered(page, "Baked it.");
   });
 
-  test("takes a model with a new chat's first message, and offers it to the project's next", async ({ thread: { hub }, page, model }) => {
+  test("takes a model with a new chat's first message, and offers it to the project's next", async ({
+    thread: { hub },
+    page,
+    model,
+  }) => {
     await offer(hub, "openai", "gpt-6-sol");
     model.otherwise = says("Hello there.");
     await page.goto(`${hub.url}/threads/new-WEB`);
@@ -76,12 +84,24 @@ describe.runIf(hasChromium)("the model picker", { timeout: 90_000 }, () => {
     expect(model.requestsOf("captain").map((request) => request.model)).toEqual(["gpt-6-sol", "scripted"]);
   });
 
-  test("is curated from the approved list, by search, with prices and input kinds", async ({ thread: { hub }, page }) => {
-    await offer(hub, "openai", "gpt-6-sol", { id: "gpt-6-luna", price: { input: 0.25, output: 2 } }, { id: "mystery", price: undefined });
+  test("is curated from the approved list, by search, with prices and input kinds", async ({
+    thread: { hub },
+    page,
+  }) => {
+    await offer(
+      hub,
+      "openai",
+      "gpt-6-sol",
+      { id: "gpt-6-luna", price: { input: 0.25, output: 2 } },
+      { id: "mystery", price: undefined },
+    );
     await trigger(page).click();
     await button(page, "Manage models…").click();
     const dialog = page.getByRole("dialog", { name: "Manage models" });
-    await dialog.getByRole("group", { name: "OpenAI", exact: true }).getByRole("checkbox", { name: /gpt-6-luna.*\$0.25 \/ \$2.*Reads images/ }).waitFor();
+    await dialog
+      .getByRole("group", { name: "OpenAI", exact: true })
+      .getByRole("checkbox", { name: /gpt-6-luna.*\$0.25 \/ \$2.*Reads images/ })
+      .waitFor();
     expect(await dialog.getByRole("checkbox").count()).toBe(3);
     expect(await faultsOf(page, "manage")).toEqual([]);
     await dialog.getByRole("searchbox").fill("mystery");
@@ -97,7 +117,10 @@ describe.runIf(hasChromium)("the model picker", { timeout: 90_000 }, () => {
     expect(await button(menu(page), /^gpt-6-sol/).count()).toBe(0);
   });
 
-  test("says when the chosen model has gone, and a message refused for it is not lost", async ({ thread: { hub, api }, page }) => {
+  test("says when the chosen model has gone, and a message refused for it is not lost", async ({
+    thread: { hub, api },
+    page,
+  }) => {
     const [sol] = await offer(hub, "openai", "gpt-6-sol");
     await choose(page, "gpt-6-sol");
     await api.delete(`/api/providers/${partsOf(sol).providerId}`);
@@ -109,7 +132,10 @@ describe.runIf(hasChromium)("the model picker", { timeout: 90_000 }, () => {
     await trigger(page, "Model: Auto, now scripted").waitFor();
   });
 
-  test("offers the levels that an admin gives a model, which need not become the default", async ({ thread: { hub, id }, page }) => {
+  test("offers the levels that an admin gives a model, which need not become the default", async ({
+    thread: { hub, id },
+    page,
+  }) => {
     await offer(hub, "openai-compatible", "qwen");
     await page.goto(`${hub.url}/settings/models`);
     const form = page.locator("form", { has: page.locator("option", { hasText: "qwen" }) }).first();

@@ -6,7 +6,10 @@ import { hasChromium, say, sees } from "./fixtures.ts";
 import { answered, logOn, test } from "./thread-fixtures.ts";
 
 /** Links to the first place that the search found. */
-const linksTo = (words: string) => ({ results }) => says(`It is in [${words}](${/\/\S+at=\d+/.exec(results[0])[0]}).`);
+const linksTo =
+  (words: string) =>
+  ({ results }) =>
+    says(`It is in [${words}](${/\/\S+at=\d+/.exec(results[0])[0]}).`);
 
 test.runIf(hasChromium)(
   "an agent finds what was decided in another chat, works with it, and its link opens the place",
@@ -16,7 +19,11 @@ test.runIf(hasChromium)(
     model.script("ceo", [says("The oven comes on Friday.")]);
     await (await hub.openChat()).ask("When?");
 
-    model.script("captain", [runs("echo 'rye: ?' > prices.txt"), callsTool("read_chat", { query: "loaf" }), linksTo("the price list")]);
+    model.script("captain", [
+      runs("echo 'rye: ?' > prices.txt"),
+      callsTool("read_chat", { query: "loaf" }),
+      linksTo("the price list"),
+    ]);
     await say(page, "Go back to the chat about the price of a loaf");
     await answered(page, "It is in");
     await logOn(page).getByRole("link", { name: "the price list" }).click();
@@ -24,12 +31,20 @@ test.runIf(hasChromium)(
     expect(new URL(page.url()).pathname).toBe(`/threads/${prices.id}`);
 
     await page.goto(`${hub.url}/threads/${id}`);
-    model.script("captain", [callsTool("read_chat", { query: "oven" }), linksTo("your chat with the CEO"), says("[Out](//example.org) [in](/api/me).")]);
+    model.script("captain", [
+      callsTool("read_chat", { query: "oven" }),
+      linksTo("your chat with the CEO"),
+      says("[Out](//example.org) [in](/api/me)."),
+    ]);
     await say(page, "And the oven?");
     await answered(page, "your chat with the CEO");
     await say(page, "Any other link?");
     await answered(page, "Out in.");
-    expect(await logOn(page).getByRole("link", { name: /^(Out|in)$/ }).count()).toBe(0);
+    expect(
+      await logOn(page)
+        .getByRole("link", { name: /^(Out|in)$/ })
+        .count(),
+    ).toBe(0);
     await logOn(page).getByRole("link", { name: "your chat with the CEO" }).click();
     await sees(page.getByRole("log"), "The oven comes on Friday.");
   },

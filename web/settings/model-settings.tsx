@@ -84,7 +84,12 @@ function ProviderSettings({ provider }: { provider: Provider }): ReactNode {
         }
       >
         <ModelFields kind={provider.kind} models={models} initial={defaultModel} />
-        <CheckField label="Make it the default" hint="Threads can pick any priced model." checked={makesDefault} onChange={({ target }) => setMakesDefault(target.checked)} />
+        <CheckField
+          label="Make it the default"
+          hint="Threads can pick any priced model."
+          checked={makesDefault}
+          onChange={({ target }) => setMakesDefault(target.checked)}
+        />
         <div className="grid gap-3 sm:grid-cols-2">
           <Field label="Address" name="baseUrl" type="url" required defaultValue={provider.baseUrl} />
           <Field
