@@ -23,7 +23,7 @@ describe.runIf(hasChromium)("the model picker", { timeout: 90_000 }, () => {
   }) => {
     await offer(hub, "anthropic", "claude-opus-5");
     await offer(hub, "openai", "gpt-6-sol");
-    await trigger(page, "Model: Auto, now scripted").click();
+    await trigger(page, "Model: Auto, scripted").click();
     await sees(menu(page), "The agent's own model, or else the default");
     expect(await menu(page).getByRole("radiogroup").count()).toBe(0);
     await page.keyboard.press("ArrowDown");
@@ -32,7 +32,7 @@ describe.runIf(hasChromium)("the model picker", { timeout: 90_000 }, () => {
     await trigger(page, "Model: claude-opus-5").click();
     expect(await menu(page).getByRole("radio", { name: "High (default)" }).isChecked()).toBe(true);
     await menu(page).getByRole("radio", { name: "Low" }).check();
-    await trigger(page, "Model: claude-opus-5, effort Low").waitFor();
+    await trigger(page, "Model: claude-opus-5, Low effort").waitFor();
     expect(await faultsOf(page, "picker")).toEqual([]);
     await page.keyboard.press("Escape");
 
@@ -51,7 +51,7 @@ describe.runIf(hasChromium)("the model picker", { timeout: 90_000 }, () => {
 
     await page.reload();
     await choose(page, "claude-opus-5");
-    await trigger(page, "Model: claude-opus-5, effort Low").waitFor();
+    await trigger(page, "Model: claude-opus-5, Low effort").waitFor();
   });
 
   test("shows thinking while it is being written", async ({ thread: { hub }, page, model }) => {
@@ -129,7 +129,7 @@ describe.runIf(hasChromium)("the model picker", { timeout: 90_000 }, () => {
     await sees(page, /gpt-6-sol is not in Settings/);
     await sees(page, "Still there?");
     await choose(page, "Auto");
-    await trigger(page, "Model: Auto, now scripted").waitFor();
+    await trigger(page, "Model: Auto, scripted").waitFor();
   });
 
   test("offers the levels that an admin gives a model, which need not become the default", async ({
@@ -140,14 +140,14 @@ describe.runIf(hasChromium)("the model picker", { timeout: 90_000 }, () => {
     await page.goto(`${hub.url}/settings/models`);
     const form = page.locator("form", { has: page.locator("option", { hasText: "qwen" }) }).first();
     await form.getByText("Effort levels: none").click();
-    await form.getByLabel("Make it the default").uncheck();
+    await form.getByLabel("Agents use it by default").uncheck();
     for (const name of ["Off", "High"]) await form.getByRole("checkbox", { name, exact: true }).check();
     await form.getByLabel("Default effort").selectOption("High");
     expect(await faultsOf(page, "settings")).toEqual([]);
     await button(form, "Save").click();
     await sees(page, "Saved");
     await page.goto(`${hub.url}/threads/${id}`);
-    await trigger(page, "Model: Auto, now scripted").waitFor();
+    await trigger(page, "Model: Auto, scripted").waitFor();
     await choose(page, "qwen");
     await trigger(page).click();
     await menu(page).getByRole("radio", { name: "High (default)", checked: true }).waitFor();

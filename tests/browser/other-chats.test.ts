@@ -2,7 +2,7 @@ import { expect } from "vitest";
 import { callsTool, says } from "../support/model/replies.ts";
 import { threadAbout } from "../support/threads.ts";
 import { runs } from "../support/work.ts";
-import { hasChromium, say, sees } from "./fixtures.ts";
+import { dockOf, hasChromium, say, sees } from "./fixtures.ts";
 import { answered, logOn, test } from "./thread-fixtures.ts";
 
 /** Links to the first place that the search found. */
@@ -12,7 +12,7 @@ const linksTo =
     says(`It is in [${words}](${/\/\S+at=\d+/.exec(results[0])[0]}).`);
 
 test.runIf(hasChromium)(
-  "an agent finds what was decided in another chat, works with it, and its link opens the place",
+  "an agent finds what was decided in another chat, and its link opens the place",
   { timeout: 90_000 },
   async ({ realThread: { hub, id }, page, model }) => {
     const prices = await threadAbout(hub, "Price list", "What should rye cost?", "We settled on 4.50 for a loaf.");
@@ -27,7 +27,7 @@ test.runIf(hasChromium)(
     await say(page, "Go back to the chat about the price of a loaf");
     await answered(page, "It is in");
     await logOn(page).getByRole("link", { name: "the price list" }).click();
-    await sees(logOn(page), "We settled on 4.50 for a loaf.");
+    await page.getByText("We settled on 4.50 for a loaf.", { exact: true }).waitFor();
     expect(new URL(page.url()).pathname).toBe(`/threads/${prices.id}`);
 
     await page.goto(`${hub.url}/threads/${id}`);
@@ -46,6 +46,6 @@ test.runIf(hasChromium)(
         .count(),
     ).toBe(0);
     await logOn(page).getByRole("link", { name: "your chat with the CEO" }).click();
-    await sees(page.getByRole("log"), "The oven comes on Friday.");
+    await sees(dockOf(page), "The oven comes on Friday.");
   },
 );

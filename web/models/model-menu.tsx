@@ -58,7 +58,7 @@ export function ModelMenu({ models, auto, chosen, error, onChoose, onManage }: P
       <fieldset
         aria-label="Models"
         onKeyDown={(event) => stepFocus(event, "button")}
-        className="max-h-[min(22rem,36dvh)] min-w-0 overflow-y-auto p-1.5"
+        className="min-h-20 min-w-0 overflow-y-auto p-1.5"
       >
         <Row isChosen={!chosen} onChoose={() => onChoose(null)}>
           <span className="min-w-0 flex-1">
@@ -66,7 +66,7 @@ export function ModelMenu({ models, auto, chosen, error, onChoose, onManage }: P
               Auto <span className="truncate text-muted">{auto?.model && `now ${modelName(auto.model)}`}</span>
             </span>
             <span className="block text-xs text-muted">
-              The agent's own model, or else the default. Light prefers the model for small jobs to the default.
+              The agent's own model, or else the default (in Light, the model for small jobs if there is one).
             </span>
           </span>
         </Row>

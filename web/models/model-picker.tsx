@@ -3,6 +3,7 @@ import { type ReactNode, useState } from "react";
 import type { Conversation } from "../../src/protocol/chat.ts";
 import { effortNames } from "../../src/protocol/efforts.ts";
 import { modelName } from "../org/models.ts";
+import { isNewThread } from "../threads/place.ts";
 import { Popover } from "../ui/popover.tsx";
 import { Loaded } from "../ui/states.tsx";
 import { ManageModels } from "./manage-models.tsx";
@@ -21,12 +22,14 @@ export function ModelPicker({ thread }: { thread: Conversation }): ReactNode {
   const effort = answering?.effort && effortNames[answering.effort];
   const said = [
     name,
-    !chosen && origin && `now ${modelName(origin)}`,
-    effort && `effort ${effort}`,
+    !chosen && origin && modelName(origin),
+    effort && `${effort} effort`,
     isGone && "no longer offered",
   ];
   const label = `Model: ${said.filter(Boolean).join(", ")}`;
 
+  // A new chat has its message box in the middle of the page.
+  const height = isNewThread(thread.id) ? "max-h-[calc(50dvh-3rem)]" : "max-h-[min(34rem,60dvh)]";
   const trigger = {
     "aria-label": label,
     title: label,
@@ -45,7 +48,7 @@ export function ModelPicker({ thread }: { thread: Conversation }): ReactNode {
   };
   return (
     <>
-      <Popover label="Model" trigger={trigger} className="bottom-full left-0 mb-1.5 w-88 max-w-full">
+      <Popover label="Model" trigger={trigger} className={`bottom-full left-0 mb-1.5 flex w-88 max-w-full flex-col ${height}`}>
         {(close) => (
           <Loaded query={models}>
             {(items) => (

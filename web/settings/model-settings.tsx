@@ -85,8 +85,8 @@ function ProviderSettings({ provider }: { provider: Provider }): ReactNode {
       >
         <ModelFields kind={provider.kind} models={models} initial={defaultModel} />
         <CheckField
-          label="Make it the default"
-          hint="Threads can pick any priced model."
+          label="Agents use it by default"
+          
           checked={makesDefault}
           onChange={({ target }) => setMakesDefault(target.checked)}
         />
