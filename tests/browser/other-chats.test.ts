@@ -2,7 +2,7 @@ import { expect } from "vitest";
 import { callsTool, says } from "../support/model/replies.ts";
 import { threadAbout } from "../support/threads.ts";
 import { runs } from "../support/work.ts";
-import { dockOf, hasChromium, say, sees } from "./fixtures.ts";
+import { hasChromium, say, sees } from "./fixtures.ts";
 import { answered, logOn, test } from "./thread-fixtures.ts";
 
 /** Links to the first place that the search found. */
@@ -15,6 +15,7 @@ test.runIf(hasChromium)(
   "an agent finds what was decided in another chat, and its link opens the place",
   { timeout: 90_000 },
   async ({ realThread: { hub, id }, page, model }) => {
+    const found = page.getByRole("region", { name: "Around the message found" });
     const prices = await threadAbout(hub, "Price list", "What should rye cost?", "We settled on 4.50 for a loaf.");
     model.script("ceo", [says("The oven comes on Friday.")]);
     await (await hub.openChat()).ask("When?");
@@ -27,7 +28,7 @@ test.runIf(hasChromium)(
     await say(page, "Go back to the chat about the price of a loaf");
     await answered(page, "It is in");
     await logOn(page).getByRole("link", { name: "the price list" }).click();
-    await page.getByText("We settled on 4.50 for a loaf.", { exact: true }).waitFor();
+    await sees(found, "We settled on 4.50 for a loaf.");
     expect(new URL(page.url()).pathname).toBe(`/threads/${prices.id}`);
 
     await page.goto(`${hub.url}/threads/${id}`);
@@ -46,6 +47,6 @@ test.runIf(hasChromium)(
         .count(),
     ).toBe(0);
     await logOn(page).getByRole("link", { name: "your chat with the CEO" }).click();
-    await sees(dockOf(page), "The oven comes on Friday.");
+    await sees(found, "The oven comes on Friday.");
   },
 );

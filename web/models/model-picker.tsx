@@ -48,7 +48,11 @@ export function ModelPicker({ thread }: { thread: Conversation }): ReactNode {
   };
   return (
     <>
-      <Popover label="Model" trigger={trigger} className={`bottom-full left-0 mb-1.5 flex w-88 max-w-full flex-col ${height}`}>
+      <Popover
+        label="Model"
+        trigger={trigger}
+        className={`bottom-full left-0 mb-1.5 flex w-88 max-w-full flex-col ${height}`}
+      >
         {(close) => (
           <Loaded query={models}>
             {(items) => (

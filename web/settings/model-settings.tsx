@@ -86,7 +86,6 @@ function ProviderSettings({ provider }: { provider: Provider }): ReactNode {
         <ModelFields kind={provider.kind} models={models} initial={defaultModel} />
         <CheckField
           label="Agents use it by default"
-          
           checked={makesDefault}
           onChange={({ target }) => setMakesDefault(target.checked)}
         />
