@@ -21,7 +21,9 @@ export function sendCommitted(reply: FastifyReply, path: string, file: Committed
   const { size, version, isLink } = file;
   const { range, "if-none-match": cached } = reply.request.headers;
   const type = shown && !isLink ? mediaTypeOf(path) : undefined;
-  reply.headers({ etag: `"${version}"`, "cadre-version": version, "cache-control": "private, no-cache" });
+  // A proxy that compresses rewrites the standard headers for these.
+  reply.headers({ "cadre-version": version, "cadre-size": size });
+  reply.headers({ etag: `"${version}"`, "cache-control": "private, no-cache" });
   if (!type) return sendUntrusted(reply.header("content-length", size), file.open());
 
   // A browser's PDF viewer has an origin of its own, and does not start in a sandbox.

@@ -17,7 +17,7 @@ import {
 } from "../protocol/thread-files.ts";
 import { getChanges, undoChanges, updateFromMain } from "../threads/changes.ts";
 import { saveFile, takeBackVersion, type Uploaded, uploadFiles } from "../threads/editing.ts";
-import { existingFiles, getThreadFile, listVersions } from "../threads/files.ts";
+import { existingFiles, getThreadFile, listRemoved, listVersions } from "../threads/files.ts";
 import { keepChanges } from "../threads/keeping.ts";
 import { choicesInProject, choicesInThread } from "../threads/reference-choices.ts";
 import { noContent, IdParams as params, type Routes } from "./context.ts";
@@ -131,6 +131,12 @@ export const threadFileRoutes: Routes = async (app, { ctx }) => {
 
   app.post(`${at}/versions/restore`, { schema: { params, body: VersionChoice } }, ({ actor, params, body }, reply) =>
     noContent(reply, takeBackVersion(ctx, actor, params.id, body)),
+  );
+
+  app.get(
+    `${at}/removed-files`,
+    { schema: { params, response: { 200: listOf(z.string()) } } },
+    async ({ actor, params }) => ({ items: await listRemoved(ctx, actor, params.id) }),
   );
 
   app.post(

@@ -6,6 +6,7 @@ import { type CommittedFile, findFile } from "../workspace/browse.ts";
 import { isAncestor, runGit } from "../workspace/git.ts";
 import { toWorkspacePath } from "../workspace/paths.ts";
 import type { FilesContext } from "../workspace/project-files.ts";
+import { mainRef } from "../workspace/repositories.ts";
 import { entriesAt, entriesOnTheWay, isFile, requireNoLinkOnTheWay } from "../workspace/tree-edits.ts";
 import { requireThread } from "./threads.ts";
 import { type Workspace, workspaceOf } from "./workspace.ts";
@@ -53,6 +54,16 @@ export async function listVersions(ctx: FilesContext, actor: Actor, id: string, 
     deleted: status === "D",
     createdAt: new Date(Number(seconds) * 1000).toISOString(),
   }));
+}
+
+/** Files that the thread once had and has no more, the latest to go first. Each still has its history. */
+export async function listRemoved(ctx: FilesContext, actor: Actor, id: string): Promise<string[]> {
+  const { repository, head } = await open(ctx, actor, id);
+  const flags = ["--first-parent", "--no-renames", "--diff-filter=D", "--name-only", "--format=", "-z"];
+  const { out } = await runGit(repository, ["log", ...flags, head, `^${mainRef}`]);
+  const paths = [...new Set(out.split("\0").filter(Boolean))].slice(0, threadFileLimits.removedListed);
+  const entries = await entriesAt(repository, head, paths);
+  return paths.filter((path) => !entries.has(path));
 }
 
 function insideWorkspace(given: string): string {

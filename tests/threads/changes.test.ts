@@ -5,7 +5,17 @@ import { test } from "../support/fixtures.ts";
 import { held, says } from "../support/model/replies.ts";
 import { workspace } from "../support/thread-files.ts";
 import { filesOf, openThread } from "../support/threads.ts";
-import { approves, createProject, readFile, runs, setPolicy, taskReaches, writes } from "../support/work.ts";
+import {
+  approves,
+  blocks,
+  createProject,
+  openRun,
+  readFile,
+  runs,
+  setPolicy,
+  taskReaches,
+  writes,
+} from "../support/work.ts";
 
 const poem = (first = "one", last = "nine") => `${first}\n2\n3\n4\n5\n6\n7\n8\n${last}\n`;
 
@@ -106,6 +116,19 @@ describe("Keep", () => {
 
     const { setAside } = await api.post(`${files.at}/restore`, { entryId: null });
     expect(setAside.lasting).toEqual(["Kept a.txt as WEB-1"]);
+  });
+
+  test("that fails the project's check goes to an agent, and not to main as it is", async ({ hub: { api }, model }) => {
+    await createProject(api);
+    await land(api, { "a.txt": "good" });
+    await setPolicy(api, { check: "grep -q good a.txt" });
+    const { thread, files } = await begin(api);
+    await files.save("a.txt", "broken");
+    model.script("WEB-2", [runs("cat a.txt"), blocks("The check wants other words.")]);
+    await files.keep();
+    await thread.waitFor("WEB-2 blocked");
+    expect((await openRun(api, "WEB-2")).results()[0].text).toContain("broken");
+    expect(await readFile(api, "a.txt")).toBe("good");
   });
 
   test("pressed twice, keeps once; and refuses files that changed since they were shown", async ({ hub: { api } }) => {

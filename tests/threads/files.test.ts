@@ -34,6 +34,18 @@ describe("Files", () => {
     expect(heard(model)).toContain("uploaded in/résumé");
   });
 
+  test("an upload outlasts the agent's next checkpoint, though git would ignore or convert it", async ({
+    thread,
+    files,
+    model,
+  }) => {
+    const sent = { "a.log": "L", "node_modules/b.js": "B", "c.txt": "C\r\n" };
+    await files.upload({ ...sent, ".gitignore": "*.log\n", ".gitattributes": "* text=auto\n" });
+    model.script("captain", [runs("echo D > d.txt; touch c.txt"), says("Done.")]);
+    await thread.ask("Write");
+    expect(await Promise.all([...Object.keys(sent), "d.txt"].map(files.read))).toEqual([...Object.values(sent), "D\n"]);
+  });
+
   test("an upload that is too large or is no form adds nothing", async ({ hub, files }) => {
     const huge = Buffer.alloc(threadFileLimits.upload.fileBytes + 1);
     expect(await files.upload({ "a.txt": "A", "huge.bin": huge })).toMatchObject({

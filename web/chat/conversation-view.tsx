@@ -93,7 +93,7 @@ export function ConversationView({
 
   return (
     <ConversationContext value={surroundings}>
-      <DropZone conversationId={id} disabled={!canWrite}>
+      <DropZone conversationId={id} disabled={!canWrite} takesReferences={kind === "thread"}>
         {foundSeq && <Excerpt key={foundSeq} conversationId={id} seq={foundSeq} />}
         {/* Contained, a long log is not laid out again for each key typed below it. */}
         <div ref={scroller} hidden={Boolean(foundSeq)} className="min-h-0 flex-1 overflow-y-auto contain-strict">

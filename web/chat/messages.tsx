@@ -2,7 +2,9 @@ import { memo, type ReactNode, useState } from "react";
 import type { Entry, Topic } from "../../src/protocol/chat.ts";
 import type { StoredFile } from "../../src/protocol/files.ts";
 import { mentionsIn } from "../../src/protocol/mentions.ts";
+import type { Subject } from "../../src/protocol/thread-files.ts";
 import { useMe } from "../api/queries.ts";
+import { SentSubject } from "../composer/subject.tsx";
 import { Markdown } from "../markdown/markdown.tsx";
 import { Chip } from "../ui/chip.tsx";
 import { when } from "../ui/format.ts";
@@ -40,13 +42,14 @@ type BubbleProps = {
   text: string;
   files?: StoredFile[];
   topic?: Topic;
+  subject?: Subject;
   waiting?: boolean;
   beside?: ReactNode;
   children?: ReactNode;
 };
 
 /** Dashed while it has not yet reached the agent. */
-export function Bubble({ text, files, topic, waiting, beside, children }: BubbleProps): ReactNode {
+export function Bubble({ text, files, topic, subject, waiting, beside, children }: BubbleProps): ReactNode {
   const { quote, rest } = splitQuote(text);
   return (
     <div className="group mt-3 flex flex-col items-end gap-1">
@@ -54,6 +57,7 @@ export function Bubble({ text, files, topic, waiting, beside, children }: Bubble
         <span className="flex w-7 shrink-0 justify-end">{beside}</span>
         <div className="flex min-w-0 flex-col items-end gap-1.5">
           {topic && <TopicLabel topic={topic} />}
+          {subject && <SentSubject subject={subject} />}
           <AttachmentList files={files} className="justify-end" />
           {text && (
             <p
@@ -82,7 +86,9 @@ function Incoming({ entry }: { entry: Entry }): ReactNode {
   const isBrief = ["run", "delegate"].includes(useSurroundings().kind) && entry.seq === 1;
   const myId = useMe().data?.id;
   if (author.kind === "person" && (author.id ?? myId) === myId && !isBrief) {
-    return <Bubble text={text} files={attachments} topic={about} beside={<ConvertButton entry={entry} />} />;
+    return (
+      <Bubble text={text} files={attachments} topic={about} subject={entry} beside={<ConvertButton entry={entry} />} />
+    );
   }
   if (author.kind !== "agent" && !isBrief) {
     return (

@@ -82,7 +82,7 @@ export function QueuedMessages({
   if (messages.length === 0) return null;
   return (
     <ol ref={list} aria-label="Queued messages" className="flex flex-col">
-      {messages.map(({ id, author, text, delivery, attachments, about }, index) => (
+      {messages.map(({ id, author, text, delivery, attachments, about, references, openFile }, index) => (
         <li key={id} style={{ order: orderOf(id) }}>
           {edits?.[id] ? (
             <Editor
@@ -100,6 +100,7 @@ export function QueuedMessages({
               text={text}
               files={attachments}
               topic={about}
+              subject={{ references, openFile }}
               waiting
               beside={
                 messages.filter((message) => message.author.id === me?.id).length > 1 && (

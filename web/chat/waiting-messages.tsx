@@ -119,7 +119,13 @@ function Unconfirmed({
     onDiscard();
   }
   return (
-    <Bubble text={maskKeys(text)} files={files} topic={topic} waiting={Boolean(error || isWorking || isDelayed)}>
+    <Bubble
+      text={maskKeys(text)}
+      files={files}
+      topic={topic}
+      subject={message}
+      waiting={Boolean(error || isWorking || isDelayed)}
+    >
       {error ? (
         <>
           <span role="alert" className="text-bad">

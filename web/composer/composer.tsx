@@ -19,6 +19,7 @@ import { KeyWarning } from "./key-warning.tsx";
 import { SendButton } from "./send-button.tsx";
 import { attachPasted, setStaged, type Upload, useStagedFiles } from "./staged-files.ts";
 import { AttachButton, DraftFiles } from "./staged-picker.tsx";
+import { DraftSubject, takeSubject } from "./subject.tsx";
 import { useMentions } from "./use-mentions.tsx";
 
 type Props = {
@@ -63,7 +64,8 @@ export function Composer({
   const [isExpanded, setExpanded] = useState(false);
   const [warning, setWarning] = useState<{ found: FoundKey; draft: string; cutsIn: boolean }>();
   const agents = useAgentsOf(conversation);
-  const mentions = useMentions(kind === "room" ? agents : [], box, draft, setDraft);
+  const thread = kind === "thread" ? conversation : undefined;
+  const mentions = useMentions(kind === "room" ? agents : [], box, draft, setDraft, thread);
   const stop = useAction(onStop);
   const canSend = Boolean(draft.trim() || files.length > 0) && uploads.length === 0;
 
@@ -85,7 +87,7 @@ export function Composer({
     const [found] = evenWithKey ? [] : findKeys(draft);
     setWarning(found && { found, draft, cutsIn });
     if (found) return;
-    onSend({ text: draft.trim(), files, topic, delivery: cutsIn ? "interrupt" : undefined });
+    onSend({ text: draft.trim(), files, topic, ...takeSubject(id), delivery: cutsIn ? "interrupt" : undefined });
     if (topic) pickedTopic.set(null);
     setDraft("");
     setStaged(id, []);
@@ -129,6 +131,7 @@ export function Composer({
             />
           </div>
         )}
+        {thread && <DraftSubject threadId={id} />}
         <DraftFiles draftId={id} />
         <textarea
           ref={box}

@@ -1,10 +1,13 @@
 import { type ComponentProps, type KeyboardEvent, type ReactNode, type RefObject, useId, useState } from "react";
 import { flushSync } from "react-dom";
+import { groupBy } from "../../src/protocol/grouping.ts";
 import { mentionsIn } from "../../src/protocol/mentions.ts";
 import type { Agent } from "../../src/protocol/org.ts";
-import { Monogram } from "../ui/monogram.tsx";
+import type { Shown } from "../chat/conversation-context.ts";
 import { Option } from "../ui/option.tsx";
 import { useHighlight } from "../ui/use-highlight.ts";
+import { type Choice, useMentionChoices } from "./mention-choices.tsx";
+import { addReferences } from "./references.ts";
 
 type Mentions = {
   picker: ReactNode;
@@ -14,12 +17,12 @@ type Mentions = {
   onKeyDown(event: KeyboardEvent): boolean;
 };
 
-/** What has been typed of a handle at the end of `text`. The hub's own rule says whether an @ there is a mention. */
-function beingTyped(text: string): string | undefined {
-  const typed = /@([a-z\d-]{0,40})$/i.exec(text.slice(-41))?.[1];
+/** What has been typed of a handle or a path at the end of `text`. The hub's own rule says whether an @ there is a mention. */
+function beingTyped(text: string, mayBePath: boolean): string | undefined {
+  const typed = (mayBePath ? /@([^\s@]{0,200})$/ : /@([a-z\d-]{0,40})$/i).exec(text.slice(-201))?.[1];
   if (typed === undefined) return undefined;
   return mentionsIn(`${text.slice(0, text.length - typed.length)}being-typed`).includes("being-typed")
-    ? typed.toLowerCase()
+    ? typed
     : undefined;
 }
 
@@ -28,20 +31,21 @@ export function useMentions(
   box: RefObject<HTMLTextAreaElement | null>,
   draft: string,
   setDraft: (text: string) => void,
+  thread?: Shown,
 ): Mentions {
   const id = useId();
   const [caret, setCaret] = useState<number>();
   const [dismissedAt, setDismissedAt] = useState<string>();
   const before = draft.slice(0, caret ?? 0);
-  const typed = agents.length > 0 && before !== dismissedAt ? beingTyped(before) : undefined;
-  const choices =
-    typed === undefined
-      ? []
-      : agents.filter(({ handle, name }) => handle.startsWith(typed) || name.toLowerCase().startsWith(typed));
+  const isThread = Boolean(thread);
+  const offers = isThread || agents.length > 0;
+  const typed = offers && before !== dismissedAt ? beingTyped(before, isThread) : undefined;
+  const choices = useMentionChoices(agents, thread, typed?.toLowerCase());
   const highlight = useHighlight(choices, before, pick);
 
-  function pick({ handle }: Agent): void {
-    const start = `${before.slice(0, before.length - (typed?.length ?? 0))}${handle} `;
+  function pick({ text, reference }: Choice): void {
+    if (thread && reference) addReferences(thread.id, [reference]);
+    const start = `${before.slice(0, before.length - `@${typed}`.length)}${text} `;
     flushSync(() => {
       setDraft(start + draft.slice(before.length).replace(/^[\w-]* ?/, ""));
       setCaret(start.length);
@@ -53,7 +57,7 @@ export function useMentions(
   const noteCaret = (): void => setCaret(box.current?.selectionStart);
   return {
     props: {
-      ...(agents.length > 0 && {
+      ...(offers && {
         onSelect: noteCaret,
         onInput: noteCaret,
         onBlur: () => setCaret(undefined),
@@ -68,27 +72,41 @@ export function useMentions(
         return true;
       }
       // A handle that is already whole needs no completing, so Enter sends.
-      return highlight.onKeyDown(event, choices[highlight.index]?.handle === typed ? ["Tab"] : ["Enter", "Tab"]);
+      const isWhole = choices[highlight.index]?.text.toLowerCase() === `@${typed?.toLowerCase()}`;
+      return highlight.onKeyDown(event, isWhole ? ["Tab"] : ["Enter", "Tab"]);
     },
     picker: isOpen && (
       <div
         id={id}
         role="listbox"
-        aria-label="Teammates"
-        className="absolute inset-x-0 bottom-full z-20 mb-1.5 max-h-64 overflow-y-auto rounded-xl border border-edge bg-raised p-1.5 shadow-lg"
+        aria-label={isThread ? "Files and projects" : "Teammates"}
+        className="absolute inset-x-0 bottom-full z-20 mb-1.5 max-h-72 overflow-y-auto rounded-xl border border-edge bg-raised p-1.5 shadow-lg"
       >
-        {choices.map((agent, index) => (
-          <Option
-            key={agent.handle}
-            id={id + index}
-            selected={index === highlight.index}
-            onPoint={() => highlight.setIndex(index)}
-            onPick={() => pick(agent)}
-          >
-            <Monogram name={agent.name} size="small" />
-            <span className="font-medium">@{agent.handle}</span>
-            <span className="truncate text-muted">{agent.summary}</span>
-          </Option>
+        {[...groupBy(choices, ({ group }) => group)].map(([group, members]) => (
+          // biome-ignore lint/a11y/useSemanticElements: a listbox takes no fieldset
+          <div key={group} role="group" aria-label={group}>
+            {isThread && (
+              <p aria-hidden className="px-2 pt-1 pb-0.5 text-xs font-medium text-muted">
+                {group}
+              </p>
+            )}
+            {members.map((choice) => {
+              const index = choices.indexOf(choice);
+              return (
+                <Option
+                  key={choice.key}
+                  id={id + index}
+                  selected={index === highlight.index}
+                  onPoint={() => highlight.setIndex(index)}
+                  onPick={() => pick(choice)}
+                >
+                  {choice.mark}
+                  <span className="max-w-2/3 shrink-0 truncate font-medium">{choice.text}</span>
+                  <span className="truncate text-muted">{choice.detail}</span>
+                </Option>
+              );
+            })}
+          </div>
         ))}
       </div>
     ),

@@ -3,8 +3,8 @@ import { Fragment, memo, type ReactNode } from "react";
 import { Link } from "wouter";
 import { isPathToChat } from "../../src/protocol/links.ts";
 import { Boundary } from "../ui/boundary.tsx";
-import { WithSettingsLinks } from "../ui/settings-links.tsx";
 import { CodeBlock } from "./code.tsx";
+import { CodeSpan, LocalFile, LocalFilesContext, Words } from "./local-files.tsx";
 
 // Tokens become React elements and never an HTML string, so what a model writes cannot become markup.
 
@@ -51,14 +51,22 @@ function draw(token: MarkedToken): ReactNode {
     case "del":
       return <del>{drawAll(token.tokens)}</del>;
     case "codespan":
-      return <code>{token.text}</code>;
+      return <CodeSpan text={token.text} />;
     case "link":
-      return <OutsideLink href={token.href}>{drawAll(token.tokens)}</OutsideLink>;
-    // Loading an image would tell its server what the address holds, unasked.
+      return (
+        <Linked as="link" href={token.href}>
+          {drawAll(token.tokens)}
+        </Linked>
+      );
+    // Loading an image from elsewhere would tell its server what the address holds, unasked.
     case "image":
-      return <OutsideLink href={token.href}>Image: {token.text || token.href}</OutsideLink>;
+      return (
+        <Linked as="image" href={token.href}>
+          Image: {token.text || token.href}
+        </Linked>
+      );
     case "text":
-      return token.tokens ? drawAll(token.tokens) : <WithSettingsLinks text={decodeEntities(token.text)} />;
+      return token.tokens ? drawAll(token.tokens) : <Words text={decodeEntities(token.text)} />;
     case "escape":
       return token.text;
     case "space":
@@ -69,17 +77,22 @@ function draw(token: MarkedToken): ReactNode {
   }
 }
 
-function OutsideLink({ href, children }: { href: string; children: ReactNode }): ReactNode {
+function Linked({ as, href, children }: { as: "link" | "image"; href: string; children: ReactNode }): ReactNode {
   if (isPathToChat(href))
     return (
       <Link href={href} className="link">
-        {children}
+        <LocalFilesContext value={null}>{children}</LocalFilesContext>
       </Link>
     );
-  if (!/^(https?:\/\/|mailto:)/i.test(href)) return children;
+  if (!/^(https?:\/\/|mailto:)/i.test(href))
+    return (
+      <LocalFile as={as} written={href}>
+        {children}
+      </LocalFile>
+    );
   return (
     <a href={href} title={href} target="_blank" rel="noopener noreferrer" className="link">
-      {children}
+      <LocalFilesContext value={null}>{children}</LocalFilesContext>
     </a>
   );
 }
@@ -125,7 +138,14 @@ function Blocks({ text, streaming = false }: Props): ReactNode {
 export const Markdown = memo((props: Props) => (
   <div className="prose">
     <Boundary fallback={<p className="whitespace-pre-wrap">{props.text}</p>}>
-      <Blocks {...props} />
+      {/* Half of a path names no file, and is not worth asking the hub about. */}
+      {props.streaming ? (
+        <LocalFilesContext value={null}>
+          <Blocks {...props} />
+        </LocalFilesContext>
+      ) : (
+        <Blocks {...props} />
+      )}
     </Boundary>
   </div>
 ));

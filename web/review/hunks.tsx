@@ -11,8 +11,10 @@ import { placeComments, type Row, rowsOf } from "./diff-lines.ts";
 
 const shades: Record<string, string> = { "+": "bg-good/10", "-": "bg-bad/10", "": "bg-panel text-muted" };
 
-/** A file's changed lines, with the comments on them. It is one stop for Tab, and the arrows go from line to line. */
-export function Hunks({ file, task, comments }: { file: FileDiff; task: Task; comments: Activity[] }): ReactNode {
+type Props = { file: FileDiff; task?: Task; comments: Activity[] };
+
+/** A file's changed lines, with a task's comments on them. It is one stop for Tab, and the arrows go from line to line. */
+export function Hunks({ file, task, comments }: Props): ReactNode {
   const rows = useMemo(() => rowsOf(file), [file]);
   const placed = placeComments(rows, comments);
   const canChange = useCanChange();
@@ -34,7 +36,7 @@ export function Hunks({ file, task, comments }: { file: FileDiff; task: Task; co
           row={row}
           task={task}
           comments={placed.get(row)}
-          canComment={canChange}
+          canComment={canChange && Boolean(task)}
           isTabStop={row === first}
         />
       ))}
@@ -42,7 +44,7 @@ export function Hunks({ file, task, comments }: { file: FileDiff; task: Task; co
   );
 }
 
-type LineProps = { row: Row; task: Task; comments?: Activity[]; canComment: boolean; isTabStop: boolean };
+type LineProps = { row: Row; task?: Task; comments?: Activity[]; canComment: boolean; isTabStop: boolean };
 
 function Line({
   row: { sign, text, before, after, place },
@@ -52,9 +54,9 @@ function Line({
   isTabStop,
 }: LineProps): ReactNode {
   const [isAsked, setAsked] = useState(false);
-  const hasDraft = useHasDraft(commentDraftId(task.key, place));
+  const hasDraft = useHasDraft(commentDraftId(task?.key ?? "", place));
   const opener = useRef<HTMLButtonElement>(null);
-  const isWriting = canComment && place && (isAsked || hasDraft);
+  const isWriting = canComment && task && place && (isAsked || hasDraft);
   const name = `Comment on ${sign === "-" ? "removed " : ""}line ${place?.number}`;
   const gutter = "flex shrink-0 items-start pr-2 text-right text-muted select-none";
   const numbers = (

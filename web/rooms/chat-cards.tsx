@@ -1,6 +1,7 @@
 import type { ReactNode } from "react";
 import type { Project } from "../../src/protocol/org.ts";
 import { useConversations } from "../api/conversations.ts";
+import { draggable } from "../composer/references.ts";
 import { showInDock, useDockTarget } from "./dock-state.ts";
 import { ListedRow } from "./listed-row.tsx";
 import { agentsOf, matches, roomsOf } from "./listing.ts";
@@ -15,6 +16,8 @@ export function ChatCards({ project, onOpen }: { project: Project; onOpen(): voi
         <li key={listed.key}>
           <button
             type="button"
+            {...(listed.conversation &&
+              draggable({ kind: "conversation", id: listed.conversation.id, title: listed.title }))}
             aria-current={shown && listed.conversation && matches(shown, listed.conversation) ? true : undefined}
             onClick={() => {
               showInDock(listed.target);

@@ -138,7 +138,7 @@ function FirstMessage({ projectKey: project, agent, label, children }: Props): R
 
   return (
     <ConversationContext value={surroundings}>
-      <DropZone conversationId={id}>
+      <DropZone conversationId={id} takesReferences>
         <div className="mx-auto flex min-h-0 w-full max-w-2xl flex-1 flex-col justify-center px-4">
           <h1 className="text-center text-xl font-semibold tracking-tight">What shall we work on?</h1>
           <div className="mt-2 mb-5 flex justify-center gap-1 text-muted">{children}</div>

@@ -1,12 +1,14 @@
 import type { ReactNode } from "react";
 import type { Conversation } from "../../src/protocol/chat.ts";
+import { FilesButton } from "../files/open-panes.tsx";
 import { ModelPicker } from "../models/model-picker.tsx";
+import { ChangesSummary } from "../review/changes-summary.tsx";
 
 type Props = { thread: Conversation };
 
 /** Above the composer of a thread that has begun. */
-export function Strip(_: Props): ReactNode {
-  return null;
+export function Strip({ thread }: Props): ReactNode {
+  return <ChangesSummary thread={thread} />;
 }
 
 /** Inside the composer, after the paperclip: the model, then the mode. The thread may be new (`isNewThread`). */
@@ -15,6 +17,6 @@ export function Controls({ thread }: Props): ReactNode {
 }
 
 /** At the right of the header of a thread that has begun: the buttons that open its pane. */
-export function PaneButtons(_: Props): ReactNode {
-  return null;
+export function PaneButtons({ thread }: Props): ReactNode {
+  return <FilesButton thread={thread} />;
 }

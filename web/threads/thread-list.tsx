@@ -3,6 +3,7 @@ import { type ReactNode, useState } from "react";
 import { Link } from "wouter";
 import type { Conversation } from "../../src/protocol/chat.ts";
 import { useConversations } from "../api/conversations.ts";
+import { draggable } from "../composer/references.ts";
 import { Marks } from "../rooms/listed-row.tsx";
 import { threadsIn } from "../rooms/listing.ts";
 import { usePlace } from "../shell/use-place.ts";
@@ -62,6 +63,7 @@ function Item({ thread, isOpen, onDelete }: { thread: Conversation; isOpen: bool
     <li className={`group flex h-8 shrink-0 items-center rounded-lg ${isOpen ? "bg-wash" : "hover:bg-wash"}`}>
       <Link
         href={threadPath(id)}
+        {...draggable({ kind: "conversation", id, title })}
         title={title}
         aria-current={isOpen ? "page" : undefined}
         className="flex h-full min-w-0 flex-1 items-center gap-1.5 rounded-lg px-2 text-sm -outline-offset-2"

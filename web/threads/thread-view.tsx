@@ -5,6 +5,7 @@ import { useAgentsOf, useList } from "../api/queries.ts";
 import { useConversation } from "../chat/conversation-store.ts";
 import { ConversationView } from "../chat/conversation-view.tsx";
 import { toRows } from "../chat/rows.ts";
+import { WithThreadFiles } from "../files/open-panes.tsx";
 import { useRights } from "../org/queries.ts";
 import { Callout } from "../ui/callout.tsx";
 import { Dismiss } from "../ui/dismiss.tsx";
@@ -96,17 +97,19 @@ function Thread({ thread, isDocked, isCovered }: Props): ReactNode {
 
   return (
     <ThreadContext value={facts}>
-      <ConversationView
-        conversation={thread}
-        prompt={`Message ${partner ?? agent?.name ?? "the team"}`}
-        autoFocus
-        isCovered={isCovered}
-        choice={() => choiceToSend(thread, mayChange)}
-        hasSubagentsAtWork={delegates?.some(isAtWork)}
-        branch={thread.closed ? undefined : branch}
-        Frame={ThreadRow}
-        {...parts}
-      />
+      <WithThreadFiles threadId={id}>
+        <ConversationView
+          conversation={thread}
+          prompt={`Message ${partner ?? agent?.name ?? "the team"}`}
+          autoFocus
+          isCovered={isCovered}
+          choice={() => choiceToSend(thread, mayChange)}
+          hasSubagentsAtWork={delegates?.some(isAtWork)}
+          branch={thread.closed ? undefined : branch}
+          Frame={ThreadRow}
+          {...parts}
+        />
+      </WithThreadFiles>
     </ThreadContext>
   );
 }

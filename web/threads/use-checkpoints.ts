@@ -19,10 +19,12 @@ export type Checkpoints = {
   fork(last: Entry | undefined, message?: Entry): void;
 };
 
-export const toOutgoing = ({ text, attachments, about }: Entry): Outgoing => ({
+export const toOutgoing = ({ text, attachments, about, references, openFile }: Entry): Outgoing => ({
   text,
   files: attachments,
   topic: about,
+  references,
+  openFile,
 });
 
 export async function restoreTo(threadId: string, last: Entry | undefined): Promise<Restored> {
