@@ -165,7 +165,7 @@ async function answer(turn: Turn, checked: Checked, { entries, resultBytes, afte
           turnId: ref.id,
         },
         sent: sentWith(turn, entries),
-        checkout: (of) => turn.checkout(of),
+        checkout: (of, options) => turn.checkout(of, options),
         readAttachment: (file) => readAttachment(turn, file),
         print: (text) => stage.print(call.id, text),
       },

@@ -39,7 +39,7 @@ export type ToolContext = ChatContext & {
   /** An earlier call of this step failed, which the model has not seen yet. */
   afterFailure: boolean;
   /** The turn holds one checkout at a time. */
-  checkout(project: ProjectWithRoster): Checkout;
+  checkout(project: ProjectWithRoster, options?: { isOutsider: boolean }): Checkout;
   readAttachment(file: Attachment): Promise<Exclude<Reading, { kind: "audio" }>>;
   /** Shows output to people as it comes. */
   print(text: string): void;

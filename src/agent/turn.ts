@@ -113,9 +113,9 @@ export class Turn {
   }
 
   /** Moving to another project gives up the last one's sandbox, so that a turn never holds one while waiting for another. */
-  checkout(project: ProjectWithRoster): Checkout {
+  checkout(project: ProjectWithRoster, { isOutsider = false } = {}): Checkout {
     if (this.#checkout?.projectId === project.id) return this.#checkout;
-    this.releaseSandbox();
+    this.#checkout?.leave();
     const { audience } = this.conversation;
     const isOwn = project.id === this.project.id;
     // In a thread at HQ, the CEO only looks at other projects.
@@ -127,10 +127,11 @@ export class Turn {
       audience,
       branch: isAtWork ? this.conversation.branch : null,
       checkpoint: isOwn ? this.checkpoint : null,
-      // A look from chat does not wait for a build.
-      setup: isAtWork ? project.setup : null,
+      // A look from chat does not wait for a build, and the cached result holds the project's files.
+      setup: isAtWork && !isOutsider ? project.setup : null,
+      isOutsider,
       egress: isAtWork,
-      lane: this.lane,
+      lane: this.lane === "chat" && acts(this.choice?.mode) ? "thread" : this.lane,
       conversationId: this.conversation.id,
       signal,
       onProgress,

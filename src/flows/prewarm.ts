@@ -7,6 +7,7 @@ import { visibleProjects } from "../org/directory.ts";
 import type { Actor } from "../protocol/access.ts";
 import { acts } from "../protocol/modes.ts";
 import type { Prewarm } from "../protocol/sandbox.ts";
+import type { Need } from "../sandbox/place.ts";
 import type { Store } from "../store/store.ts";
 import type { CheckoutContext } from "../workspace/checkout.ts";
 import { headOfMain, packFor } from "../workspace/checkpoints.ts";
@@ -16,11 +17,13 @@ import { setupAt } from "../workspace/setup.ts";
 export async function prewarm(ctx: CheckoutContext & { store: Store }, actor: Actor, id: string): Promise<Prewarm> {
   const { store, pool, repositories } = ctx;
   const conversation = await requireConversation(store, actor, id);
-  const { kind, projectId, agentId, closedAt } = conversation;
+  const { kind, projectId, agentId, audience, checkpoint, closedAt } = conversation;
+  const mode = choiceOf(conversation)?.mode;
   requireContributor(actor, "start a sandbox");
   const project = (await visibleProjects(store, actor)).find((visible) => visible.id === projectId);
-  // A run takes its place in the line, and whoever cannot see HQ has no command run there.
-  if (kind === "run" || closedAt || !project) return { started: false, reason: "not_needed" };
+  // Runs and subagents take their place in the line, and whoever cannot see HQ may have no sandbox that holds its files.
+  if (kind === "run" || kind === "delegate" || (mode && !acts(mode)) || closedAt || !project)
+    return { started: false, reason: "not_needed" };
   if (await orgPaused.get(store)) return { started: false, reason: "org_paused" };
 
   const handle = kind === "room" ? undefined : project.agents.find((agent) => agent.id === agentId)?.handle;
@@ -33,16 +36,20 @@ export async function prewarm(ctx: CheckoutContext & { store: Store }, actor: Ac
 
   const repository = await repositories.open(projectId);
   const commit = await headOfMain(repository);
-  return pool.prewarm(projectId, {
-    // A thread that changes files is set up as a run is, and starts from the cached result if there is one.
-    wantedSetup:
-      project.setup && acts(choiceOf(conversation)?.mode)
-        ? await setupAt({ repository, commit }, project.setup)
-        : undefined,
-    async warmUp(sandbox) {
-      const args = { commit, base: commit, branch: "main", diskBytes: ctx.walls.diskBytes };
-      await sandbox.call("checkout", args, { body: packFor(repository, commit, []) });
-      sandbox.commits.add(commit);
-    },
+  // A thread is set up as a run is, for its own files, and starts from the cached result if there is one.
+  const wantedSetup =
+    mode && project.setup ? await setupAt({ repository, commit: checkpoint ?? commit }, project.setup) : undefined;
+  const need: Need = {
+    projectId,
+    audience,
+    lane: mode ? "thread" : "chat",
+    conversationId: conversation.id,
+    wantedSetup,
+  };
+  // Another person may take it, so it gets only `main`.
+  return pool.prewarm(need, async (sandbox) => {
+    const args = { commit, base: commit, branch: "main", diskBytes: ctx.walls.diskBytes };
+    await sandbox.call("checkout", args, { body: packFor(repository, commit, []) });
+    sandbox.commits.add(commit);
   });
 }

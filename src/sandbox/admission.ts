@@ -2,7 +2,8 @@ import { limits } from "../protocol/limits.ts";
 
 // The pool's decisions, as pure functions.
 
-export type Lane = "chat" | "run";
+/** A thread that changes files may keep its sandbox for hours, so it does not count as chat. */
+export type Lane = "chat" | "thread" | "run";
 
 export type Budget = { budgetBytes: number; heldForChatBytes: number };
 type Share = { lane: Lane; countedBytes: number };
@@ -20,10 +21,10 @@ export const totalOf = (shares: { countedBytes: number }[]): number =>
 
 /** Whether `wanted` may join those at work. The first of each lane always may, whatever its size. */
 export function fits(wanted: Share, atWork: Share[], { budgetBytes, heldForChatBytes }: Budget): boolean {
-  const inLane = atWork.filter(({ lane }) => lane === wanted.lane);
-  if (inLane.length === 0) return true;
+  if (!atWork.some(({ lane }) => lane === wanted.lane)) return true;
   if (totalOf([wanted, ...atWork]) > budgetBytes) return false;
-  return wanted.lane === "chat" || totalOf([wanted, ...inLane]) <= budgetBytes - heldForChatBytes;
+  const work = atWork.filter(({ lane }) => lane !== "chat");
+  return wanted.lane === "chat" || totalOf([wanted, ...work]) <= budgetBytes - heldForChatBytes;
 }
 
 export type Asker = { lane: Lane; projectId: string; priority: number };
@@ -32,12 +33,13 @@ export type Asker = { lane: Lane; projectId: string; priority: number };
 export type History = { running: string[]; served: string[] };
 
 /**
- * The order in which to admit those who wait, given oldest first. Chat leads, and runs follow by priority. Among
- * equals the project with the fewest runs goes next, then the one served longest ago, so that projects take turns.
+ * The order in which to admit those who wait, given oldest first. Chat leads, then threads, then runs by priority.
+ * Among equal runs the project with the fewest goes next, then the one served longest ago, so that projects take turns.
  */
 export function lineUp<T extends Asker>(waiting: T[], history: History): T[] {
-  const line = waiting.filter(({ lane }) => lane === "chat");
-  const rest = waiting.filter(({ lane }) => lane === "run");
+  const inLane = (wanted: Lane): T[] => waiting.filter(({ lane }) => lane === wanted);
+  const line = [...inLane("chat"), ...inLane("thread")];
+  const rest = inLane("run");
   const running = [...history.running];
   const served = [...history.served];
   const runsOf = ({ projectId }: T): number => running.filter((id) => id === projectId).length;

@@ -16,7 +16,12 @@ export type Want = Waiting & {
   taskId?: string;
   /** A new sandbox starts from this set-up's cached result, if there is one. */
   wantedSetup?: Setup;
+  /** Its person may not see the project's files, which a sandbox that stands by holds. */
+  isOutsider?: boolean;
 };
+
+/** What decides which sandboxes would do. */
+export type Need = Pick<Want, "projectId" | "audience" | "lane" | "conversationId" | "wantedSetup" | "isOutsider">;
 
 export type PlaceOptions = {
   engine: Engine;
@@ -98,17 +103,13 @@ export class Place {
     return this.#ending.signal.aborted;
   }
 
-  /** Whether it was made by this engine, to the project's settings as they stand. */
-  isCurrent(engine: Engine, projectId: string): boolean {
-    return !this.#isRetired && this.engine.kind === engine.kind && this.spec.projectId === projectId;
-  }
-
-  /** One that stands by holds nobody's files yet, so any chat that wants its set-up may have it. */
-  isFreeFor(engine: Engine, { projectId, audience, lane, wantedSetup }: Want): boolean {
+  /** One that stands by holds nobody's files yet, so any chat or thread that wants its set-up may have it. */
+  isFreeFor(engine: Engine, { projectId, audience, lane, wantedSetup, isOutsider }: Need): boolean {
     const isTheirs = this.lastHolder
       ? this.lastHolder.audience === audience
-      : lane === "chat" && isDeepStrictEqual(this.#startedFor, wantedSetup);
-    return !this.holder && isTheirs && this.isCurrent(engine, projectId);
+      : lane !== "run" && !isOutsider && isDeepStrictEqual(this.#startedFor, wantedSetup);
+    const isCurrent = !this.#isRetired && this.engine.kind === engine.kind && this.spec.projectId === projectId;
+    return !this.holder && isTheirs && isCurrent;
   }
 
   take(holder: Want): void {

@@ -11,7 +11,7 @@ import type { Store } from "../store/store.ts";
 import { type Watch, watchRows } from "../store/watch.ts";
 import { type Budget, budgetOf, fits, type Lane, lineUp, totalOf, waitingWords } from "./admission.ts";
 import type { Engine } from "./engine.ts";
-import { EndedEarly, Place, type PlaceOptions, shareOf, type Want } from "./place.ts";
+import { EndedEarly, type Need, Place, type PlaceOptions, shareOf, type Want } from "./place.ts";
 import type { Sandbox } from "./sandbox.ts";
 import { readSpecs } from "./specs.ts";
 import { tasksBehind } from "./work.ts";
@@ -110,16 +110,20 @@ export class Pool {
     }
   }
 
-  /** Starts a sandbox for a project's next chat, if that takes nothing from anyone. It does not wait for it. */
-  async prewarm(projectId: string, standby: Pick<PlaceOptions, "wantedSetup" | "warmUp"> = {}): Promise<Prewarm> {
+  /** Starts a sandbox that would meet this need, if none does and that takes nothing from anyone. It does not wait for it. */
+  async prewarm(need: Need, warmUp?: PlaceOptions["warmUp"]): Promise<Prewarm> {
+    const { projectId, conversationId, wantedSetup } = need;
     const { engines, hours, store } = this.#ctx;
     const [engine, budget, isSpent] = await Promise.all([engines.current(), this.budget(), hours.isSpent()]);
     const spec = (await readSpecs(store))(projectId);
-    if (this.places.some((place) => place.isCurrent(engine, projectId))) return { started: false, reason: "has_one" };
+    const isHeldForIt = ({ holder }: Place): boolean =>
+      Boolean(conversationId && holder?.conversationId === conversationId);
+    if (this.places.some((place) => place.isFreeFor(engine, need) || isHeldForIt(place)))
+      return { started: false, reason: "has_one" };
     if (isSpent) return { started: false, reason: "hours_spent" };
     if (this.#isClosed || totalOf(this.places) + shareOf(engine, spec) > budget.budgetBytes)
       return { started: false, reason: "pool_full" };
-    this.#open({ engine, spec, ...standby });
+    this.#open({ engine, spec, wantedSetup, warmUp });
     return { started: true };
   }
 

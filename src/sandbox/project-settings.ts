@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
-import { requireAdmin } from "../access/rights.ts";
+import { projectAudience, requireAdmin } from "../access/rights.ts";
 import { requireProject } from "../org/directory.ts";
 import type { Actor } from "../protocol/access.ts";
 import { CadreError } from "../protocol/errors.ts";
@@ -73,7 +73,8 @@ async function remake({ store, engines, pool }: Context, projectId: string): Pro
   const { images } = await engines.current();
   await images?.forget(projectId);
   const { image, packages } = (await readSpecs(store))(projectId);
-  if (images && (image || packages.length > 0)) await pool.prewarm(projectId);
+  if (images && (image || packages.length > 0))
+    await pool.prewarm({ projectId, audience: projectAudience(projectId), lane: "chat" });
 }
 
 async function requireMemory({ engines }: Context, memoryMiB: number): Promise<void> {

@@ -6,6 +6,7 @@ import { backgroundLimits, type RunnerOperations } from "../protocol/runner.ts";
 import { describeEnd } from "../workspace/commands.ts";
 import { provideAttachments } from "./attachments.ts";
 import { commandResult, proposeCommand, spoolFor } from "./run-command.ts";
+import { filesFor } from "./scope.ts";
 
 /** Those whose turns are long enough to use a server that they start. */
 const seats: Seat[] = ["run", "review", "delegate"];
@@ -19,7 +20,7 @@ const name = z.string().regex(/^[\w-]{1,40}$/, "Use up to 40 letters, digits, - 
 const waitFor = z.string().min(1).max(200).optional();
 
 async function look(ctx: ToolContext, asked: RunnerOperations["output"]["args"]): Promise<ToolResult> {
-  const checkout = ctx.checkout(ctx.project);
+  const checkout = await filesFor(ctx);
   const { output, end, timeoutMs } = await checkout.readProcess(asked);
   const printed = spoolFor(ctx);
   printed.add(output);
@@ -51,7 +52,7 @@ export const startProcessTool = defineTool({
   describe: ({ name, command }) => ({ label: `Starting ${name} in the background`, command }),
   propose: proposeCommand,
   async run(ctx, { name, command, waitFor, timeoutSeconds }) {
-    const checkout = ctx.checkout(ctx.project);
+    const checkout = await filesFor(ctx);
     await provideAttachments(ctx, checkout, command);
     const timeoutMs = timeoutSeconds ? Math.ceil(timeoutSeconds * 1000) : backgroundLimits.timeoutMs;
     await checkout.startProcess(name, command, timeoutMs);

@@ -1,3 +1,4 @@
+import { projectRights } from "../access/rights.ts";
 import type { ToolContext } from "../agent/tool.ts";
 import { appendEntries, cadre } from "../chat/entries.ts";
 import { projectOfChannel } from "../org/channel-project.ts";
@@ -20,7 +21,9 @@ export async function projectFor(ctx: ToolContext, key = ctx.project.key): Promi
 /** The files that a call means. A thread at HQ has its own, whether or not its person may see HQ's. */
 export async function filesFor(ctx: ToolContext, key = ctx.project.key): Promise<Checkout> {
   const isOwnAtHq = ctx.mode && key === ctx.project.key && key === headquartersKey;
-  return ctx.checkout(isOwnAtHq ? ctx.project : await projectFor(ctx, key));
+  if (!isOwnAtHq) return ctx.checkout(await projectFor(ctx, key));
+  const hasRights = await projectRights(ctx.store.read, ctx.actor);
+  return ctx.checkout(ctx.project, { isOutsider: !hasRights(ctx.project.id) });
 }
 
 /** It is offered whether or not there is such a project, so that a channel learns nothing by asking. */

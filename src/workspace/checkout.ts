@@ -33,7 +33,7 @@ export type CheckoutOptions = Want & {
   checkpoint: string | null;
   /** Run before anything else, unless the sandbox already holds its result. */
   setup?: string | null;
-  /** Whether its commands may reach what the project's policy allows. By default work may, and a look from chat may not. */
+  /** Whether its commands may reach what the project's policy allows. By default only a run's may. */
   egress?: boolean;
 };
 
@@ -51,8 +51,11 @@ export class Checkout {
   readonly #options: CheckoutOptions;
   #place: Promise<{ repository: string; commit: string }> | undefined;
   #claim: Claim | undefined;
+  /** Calls that are made at once share one claim. */
+  #claiming: Promise<Sandbox> | undefined;
   #egress: Egress | undefined;
   #hasLostSandbox = false;
+  #isLeft = false;
   /** The attachments that the claimed sandbox has been given. */
   readonly #attached = new Set<string>();
 
@@ -217,6 +220,12 @@ export class Checkout {
     this.#attached.clear();
   }
 
+  /** Nobody will release it again, so a call that is still under way gives back whatever it claims. */
+  leave(): void {
+    this.#isLeft = true;
+    this.release();
+  }
+
   #position(): Promise<{ repository: string; commit: string }> {
     const { projectId, branch, checkpoint } = this.#options;
     this.#place ??= this.#ctx.repositories.open(projectId).then(async (repository) => {
@@ -230,7 +239,11 @@ export class Checkout {
 
   async #inSandbox<T>(work: (sandbox: Sandbox) => Promise<T>): Promise<T> {
     try {
-      return await work(this.#claim?.sandbox ?? (await this.#claimSandbox()));
+      if (this.#claim) return await work(this.#claim.sandbox);
+      this.#claiming ??= this.#claimSandbox().finally(() => {
+        this.#claiming = undefined;
+      });
+      return await work(await this.#claiming);
     } catch (error) {
       if (!(error instanceof SandboxLost)) throw error;
       this.release();
@@ -239,6 +252,8 @@ export class Checkout {
         "conflict",
         `${error.message}, and the changes of this step went with it, as did any background process. The next step gets a new one, with the files as last saved.`,
       );
+    } finally {
+      if (this.#isLeft) this.release();
     }
   }
 

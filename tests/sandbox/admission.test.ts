@@ -37,6 +37,7 @@ test("priority outranks a project's share", () => {
 });
 
 const run = (size = 1) => ({ lane: "run", countedBytes: size * GiB });
+const thread = () => ({ lane: "thread", countedBytes: GiB });
 const chat = (size = 1) => ({ lane: "chat", countedBytes: size * GiB });
 
 test.for([
@@ -46,6 +47,9 @@ test.for([
   ["a second chat waits when the pool is full", chat(), [run(), run(), run(), chat()], false],
   ["chats may use what runs leave", chat(), [run(), chat(), chat()], true],
   ["a run waits when chats have filled the pool", run(), [run(), chat(), chat(), chat()], false],
+  ["no thread takes the last place", thread(), [run(), thread(), thread()], false],
+  ["nor does a run beside threads", run(), [run(), thread(), thread()], false],
+  ["one thread always fits", thread(), [run(), run(), run()], true],
   ["a large run counts for its size", run(2), [run(2)], false],
   ["one run always fits", run(9), [chat()], true],
   ["a reply has room beside a run larger than the pool", chat(), [run(9)], true],

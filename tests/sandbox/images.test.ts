@@ -1,12 +1,10 @@
-import { hash } from "node:crypto";
 import { describe, expect } from "vitest";
-import { installationLabel } from "../../src/sandbox/docker-engine.ts";
-import { installationId } from "../../src/store/installation.ts";
 import { startAptRepository } from "../support/apt-repository.ts";
 import { test as base, hasDocker } from "../support/fixtures.ts";
 import { says } from "../support/model/replies.ts";
 import { docker } from "../support/parts.ts";
 import { startRegistry } from "../support/registry.ts";
+import { openThread } from "../support/threads.ts";
 import {
   blocks,
   containersOf,
@@ -32,14 +30,10 @@ const test = base.extend({
     apt.stop();
   },
 
-  hub: async ({ launch, dataDir }, use) => {
+  hub: async ({ launch }, use) => {
     const hub = await launch({ engine: "docker" });
     await createProject(hub.api);
-    const label = `${installationLabel}=${await installationId(hub.store)}-${hash("sha256", dataDir).slice(0, 8)}`;
-    const images = () => docker("images", "--all", "--quiet", "--filter", `label=${label}`).split("\n").filter(Boolean);
-    await use({ ...hub, images });
-    await hub.stop();
-    for (const id of images()) if (images().includes(id)) docker("rmi", "--force", id);
+    await use(hub);
   },
 });
 
@@ -231,6 +225,31 @@ describe.runIf(hasDocker)("the set-up command's result", { timeout: 90_000 }, ()
     expect(thread.results()[0].text).toContain(cached);
     expect((await listing(hub.api)).items).toHaveLength(1);
   });
+
+  test.for(["cache", "prewarmed sandbox"])(
+    "a member's thread at HQ finds none of HQ's files in its %s",
+    async (where, { hub }) => {
+      const { api, model } = hub;
+      if (where === "cache") await api.patch("/api/projects/HQ/policy", { setup: "true" });
+      for (const [at, reply] of [writes("payroll.txt", "wages"), runs("true")].entries()) {
+        await api.post("/api/projects/HQ/sandbox/rebuild");
+        model.script("ceo", [reply, finishes()]);
+        await api.post("/api/projects/HQ/tasks", { title: "Payroll", assignee: "ceo" });
+        await taskReaches(api, `HQ-${at + 1}`, "done");
+      }
+      await endAll(hub);
+      if (where !== "cache") expect(await api.post("/api/conversations/ceo/prewarm")).toEqual({ started: true });
+
+      const thread = await openThread(await hub.addPerson("member", ["WEB"]), {});
+      model.script("ceo", [
+        runs("git cat-file --batch-all-objects --batch | grep -aoE 'payroll|wages'; ls"),
+        says("Done."),
+      ]);
+      await thread.ask("Look around");
+      expect(thread.results()[0].text).toContain("Exit code 0");
+      expect(thread.results()[0].text).not.toMatch(/payroll|wages/);
+    },
+  );
 
   test("work that breaks it fails its check, and its author gets a sandbox in which to mend it", async ({ hub }) => {
     await setPolicy(hub.api, { setup: "! grep -s broken package.json", check: "true" });

@@ -5,8 +5,9 @@ import { limits } from "../../src/protocol/limits.ts";
 import { builtinEngine } from "../../src/sandbox/builtin-engine.ts";
 import { Pool } from "../../src/sandbox/pool.ts";
 import { Chat } from "../support/chat.ts";
-import { test as base, silentLog } from "../support/fixtures.ts";
-import { forever, says } from "../support/model/replies.ts";
+import { test as base, hasDocker, silentLog } from "../support/fixtures.ts";
+import { callsTools, forever, says } from "../support/model/replies.ts";
+import { openThread } from "../support/threads.ts";
 import { createProject, fileTask, resultsOfRun, runs, setPolicy, taskReaches, writes } from "../support/work.ts";
 import { busyTask, listing, openStream, smallPool, soon, statesOf } from "./pool-fixtures.ts";
 
@@ -55,6 +56,41 @@ describe("admission", () => {
     expect((await runInChat(hub, await openStream(hub))).results()[0].text).toBe("hello\n[Exit code 0]");
     expect(await lineOf(hub.api)).toEqual(["WEB-2"]);
   });
+
+  test("busy threads leave chat its sandbox, and one of them always has room", async ({ hub }) => {
+    await (await busyTask(hub, "WEB-1")).started();
+    const [first, second] = [await openThread(hub.api), await openThread(hub.api)];
+    hub.model.script("captain", [runs("true"), says(["Working", " on"], { holdUntil: forever }), runs("true")]);
+    await first.send("Work");
+    await first.until(() => first.streamed());
+    await second.send("Work too");
+    await soon(() => lineOf(hub.api)).toHaveLength(1);
+    expect((await runInChat(hub, await openStream(hub))).results()[0].text).toBe("hello\n[Exit code 0]");
+
+    hub.model.script("captain", [says("Done.")]);
+    await first.stop();
+    await second.waitFor("Done.");
+  });
+
+  test.runIf(hasDocker)(
+    "links that are read at once, in two projects, leave no sandbox claimed",
+    async ({ launch }) => {
+      const hub = await launch({ engine: "docker" });
+      for (const key of ["WEB", "APP"]) await createProject(hub.api, key);
+      await resultsOfRun(hub, [runs("echo bread > menu; ln -s menu a; ln -s menu b")]);
+      const chat = await hub.openChat();
+      const reads = (path, project = "WEB") => ["read_file", { path, project }];
+      for (const calls of [
+        [reads("a"), reads("b")],
+        [reads("a"), reads("none", "APP")],
+      ]) {
+        hub.model.script("ceo", [callsTools(...calls), says("Ok.")]);
+        expect(await chat.ask("Read both")).toBe("done");
+        expect(chat.results().at(-2).text).toContain("bread");
+        expect(await statesOf(hub.api)).toEqual(["WEB idle", "WEB idle"]);
+      }
+    },
+  );
 
   test("a task that is stopped leaves the line, and those behind it move up", async ({ hub }) => {
     await (await busyTask(hub, "WEB-1")).started();
@@ -166,6 +202,31 @@ describe("prewarm", () => {
     await runInChat(hub, theirs, "mkdir node_modules; echo private > node_modules/note", member);
     expect((await listing(hub.api)).items).toHaveLength(1);
     expect((await runInChat(hub, mine, "ls node_modules")).results()[0].text).not.toContain("note");
+  });
+
+  test("only a sandbox that this chat could use stands in for it", async ({ launch }) => {
+    const hub = await launch({ env: { CADRE_SANDBOX_POOL_GIB: "8" } });
+    await createProject(hub.api);
+    await resultsOfRun(hub, [runs("true")]);
+    const member = await hub.addPerson("member", ["WEB"]);
+    const [mine, theirs] = [await openStream(hub), await openStream(hub, "WEB", member)];
+    expect(await prewarm(hub.api, mine)).toEqual({ started: true });
+    await runInChat(hub, mine);
+    expect((await prewarm(hub.api, mine)).reason).toBe("has_one");
+    expect(await prewarm(member, theirs)).toEqual({ started: true });
+  });
+
+  test("a thread takes it though it has changed what the set-up depends on, and gets none in Ask", async ({ hub }) => {
+    await setPolicy(hub.api, { setup: "true" });
+    const { id } = await openThread(hub.api);
+    await runInChat(hub, id, "echo {} > package.json");
+    await hub.api.delete(`/api/sandboxes/${(await listing(hub.api)).items[0].id}`);
+    expect((await prewarm(hub.api, (await openThread(hub.api, { project: "WEB", mode: "ask" })).id)).reason).toBe(
+      "not_needed",
+    );
+    expect(await prewarm(hub.api, id)).toEqual({ started: true });
+    await runInChat(hub, id);
+    expect(await statesOf(hub.api)).toEqual(["WEB idle"]);
   });
 
   test.for([

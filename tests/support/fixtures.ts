@@ -1,3 +1,4 @@
+import { hash } from "node:crypto";
 import { rmSync } from "node:fs";
 import { test as base, expect, inject } from "vitest";
 import { createApiKey } from "../../src/access/api-keys.ts";
@@ -5,13 +6,16 @@ import { findOrMakeOwner } from "../../src/access/people.ts";
 import { startHub } from "../../src/hub.ts";
 import { createLog } from "../../src/log.ts";
 import { shipped } from "../../src/paths.ts";
+import { installationLabel } from "../../src/sandbox/docker-engine.ts";
 import { readSettings } from "../../src/settings.ts";
 import { newId } from "../../src/store/ids.ts";
+import { installationId } from "../../src/store/installation.ts";
 import { openStore } from "../../src/store/store.ts";
 import { withKey } from "./api.ts";
 import { Chat } from "./chat.ts";
 import { HubProcess, hubEnvironment, scratchDir } from "./hub-process.ts";
 import { ScriptedModel } from "./model/server.ts";
+import { docker } from "./parts.ts";
 
 export const hasDocker = inject("docker");
 export const engines = [
@@ -50,6 +54,10 @@ export const test = base.extend({
     const errors: string[] = [];
     const log = createLog("error", { write: (line) => errors.push(line) });
     let running;
+    let label: string | undefined;
+    /** The ids of those that it has made on Docker. */
+    const images = () =>
+      label ? docker("images", "--all", "--quiet", "--filter", `label=${label}`).split("\n").filter(Boolean) : [];
     await use(async ({ engine = "builtin", env, timing, provider }: HubOptions = {}) => {
       const isRestart = Boolean(running);
       await running?.stop();
@@ -58,6 +66,8 @@ export const test = base.extend({
         ...timing,
       });
       const { store } = running;
+      if (engine === "docker" && hasDocker)
+        label = `${installationLabel}=${await installationId(store)}-${hash("sha256", dataDir).slice(0, 8)}`;
       // Behind a public address, it is still reached on loopback.
       const url = env?.CADRE_PUBLIC_URL && env.CADRE_PORT ? `http://127.0.0.1:${env.CADRE_PORT}` : running.url;
       const signIn = async (actor) => withKey(url, (await createApiKey(store, actor, "test")).key);
@@ -68,6 +78,7 @@ export const test = base.extend({
         ...running,
         api,
         model,
+        images,
         openChat: (id = "ceo", after = 0) => Chat.open(api, id, after),
         async addPerson(role: string, projectKeys: string[] = []) {
           const memberships = { create: projectKeys.map((key) => ({ project: { connect: { key } } })) };
@@ -78,6 +89,7 @@ export const test = base.extend({
       };
     });
     await running?.stop();
+    for (const id of images()) if (images().includes(id)) docker("rmi", "--force", id);
     expect(errors, "errors in the hub's log").toEqual([]);
   },
 
