@@ -8,6 +8,7 @@ import { acts } from "../protocol/modes.ts";
 import { Choice, type ChoiceChange } from "../protocol/threads.ts";
 import type { Conversation } from "../store/generated/client.ts";
 import type { Db, Tx } from "../store/store.ts";
+import { isReport, readQueue } from "./queue.ts";
 
 /** Of a thread or a subagent, or of one of their turns. Nothing else has one. */
 export const choiceOf = ({ choice }: { choice?: string | null }): Choice | undefined =>
@@ -52,7 +53,12 @@ export async function choose(tx: Tx, actor: Actor, id: string, change: ChoiceCha
   if (change.model) await requireModelOf(tx.db, choice);
   if (stored.kind === "thread") choice.effort = await effortFor(tx, actor, stored, choice, change.effort);
   if (change.model !== undefined) await rememberModel(tx, actor, stored.projectId, change.model);
-  if (spellChoice(choice) !== stored.choice)
-    await tx.db.conversation.updateMany({ where: { id }, data: { choice: spellChoice(choice) } });
+  if (spellChoice(choice) === stored.choice) return choice;
+  await tx.db.conversation.updateMany({ where: { id }, data: { choice: spellChoice(choice) } });
+  // A report that waits was sent by nobody, and must not wake the thread in a mode that its person has left.
+  for (const report of (await readQueue(tx.db, id)).filter(isReport)) {
+    const extras = JSON.stringify({ ...report.extras, choice });
+    await tx.db.queued.updateMany({ where: { id: report.id }, data: { extras } });
+  }
   return choice;
 }

@@ -1,7 +1,7 @@
-import { isContributor, requireContributor } from "../access/rights.ts";
+import { isContributor, projectRights, requireContributor } from "../access/rights.ts";
 import type { Files } from "../files/files.ts";
 import { beginRequest, type Cause, nextHop } from "../meter/requests.ts";
-import { agentById, projectById } from "../org/directory.ts";
+import { agentById, headquartersKey, projectById } from "../org/directory.ts";
 import type { Actor } from "../protocol/access.ts";
 import type { AcceptedMessage, Author, NewMessage } from "../protocol/chat.ts";
 import { CadreError } from "../protocol/errors.ts";
@@ -83,23 +83,32 @@ export async function requireListener(store: Store, actor: Actor, id: string): P
 type Submitted = Omit<Waiting, "kind" | "delivery"> &
   Pick<NewMessage, "delivery" | "anyway"> & { choice?: ChoiceChange };
 
+/** A reply would read the project's notes and spend its budget. Everyone may talk at HQ. */
+async function requireStillIn({ db }: Tx, actor: Actor, projectId: string): Promise<void> {
+  if ((await projectRights(db, actor))(projectId)) return;
+  const { key } = await db.project.findUniqueOrThrow({ where: { id: projectId }, select: { key: true } });
+  if (key !== headquartersKey)
+    throw new CadreError("forbidden", `You are no longer in ${key}, so this thread can only be read or deleted.`);
+}
+
 /** What a thread's message has besides. One whose agent has gone or is disabled goes to whoever leads the project. */
 async function forThread(
   tx: Tx,
   actor: Actor,
   { id, kind, projectId, needsTitle }: Conversation,
-  { choice: change, agentId, extras, text, attachments, author }: Submitted,
+  { choice: change, agentId, extras, text, attachments }: Submitted,
 ): Promise<Pick<Waiting, "agentId" | "extras">> {
   // A subagent that only reads has no branch to be merged from, so it keeps the mode that it was sent with.
   const choice = await choose(tx, actor, id, kind === "thread" ? change : undefined);
-  if (!isStopWord(text)) await requireModelOf(tx.db, choice);
+  if (!isStopWord(text)) {
+    await requireStillIn(tx, actor, projectId);
+    await requireModelOf(tx.db, choice);
+  }
   if (choice.mode === "light" && attachments?.some(({ mediaType }) => !mediaType.startsWith("image/")))
     throw new CadreError("invalid", "Light mode cannot open files. Paste the text, or choose Ask.");
   if (choice.mode === "light" && extras?.references)
     throw new CadreError("invalid", "Light mode cannot open what you refer to. Paste the text, or choose Ask.");
   if (needsTitle) await titleForNow(tx, id, text.trim() || (attachments?.[0]?.name ?? ""));
-  if (kind === "delegate" && author.kind === "person" && !isStopWord(text))
-    await tx.db.delegate.updateMany({ where: { conversationId: id }, data: { outcome: null, endedAt: null } });
   const roster = await tx.db.agent.findMany({
     where: { projectId, enabled: true, removedAt: null },
     select: { id: true },

@@ -159,6 +159,11 @@ async function beginTurn(tx: Tx, conversationId: string, agentId: string, cause:
     createdAt: new Date(),
   });
   await hold(tx, { id, conversationId, agentId });
+  // A subagent that is set going again, by whatever means, owes another report.
+  if (cause.extras?.choice) {
+    const where = { conversationId, outcome: { not: null }, conversation: { kind: "delegate" as const } };
+    await tx.db.delegate.updateMany({ where, data: { outcome: null, endedAt: null } });
+  }
   return id;
 }
 

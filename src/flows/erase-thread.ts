@@ -53,6 +53,11 @@ export class ThreadEraser {
     await Promise.race([this.#eraseInTurn(ids), sleep(answerWithinMs, undefined, { ref: false })]);
   }
 
+  /** For a fork that failed, which holds the words of a thread that may just have been deleted. */
+  discard(id: string): void {
+    void this.#eraseInTurn([id]);
+  }
+
   /** Call it before any fork can begin: one that is being copied is hidden too. */
   async finishLeftovers(): Promise<void> {
     const hidden = await this.#ctx.store.read.conversation.findMany({ where: { isHidden: true } });

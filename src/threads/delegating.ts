@@ -3,6 +3,7 @@ import { choiceOf, spellChoice } from "../chat/choice.ts";
 import { beginConversation } from "../chat/conversations.ts";
 import { announceConversation, announceDelegate } from "../chat/entries.ts";
 import type { Origin } from "../chat/messages.ts";
+import { readQueue } from "../chat/queue.ts";
 import { toTitle } from "../chat/titles.ts";
 import { post } from "../chat/turns.ts";
 import { countTask, nextHop } from "../meter/requests.ts";
@@ -58,7 +59,10 @@ async function sendOut(
     create: { conversationId: work.id, threadId: thread.id, ...asked },
     update: { ...asked, outcome: null, endedAt: null },
   });
-  const known = await tx.db.attachment.findMany({ where: { conversationId: work.id }, select: { path: true } });
+  const known = [
+    ...(await tx.db.attachment.findMany({ where: { conversationId: work.id }, select: { path: true } })),
+    ...(await readQueue(tx.db, work.id)).flatMap((waiting) => waiting.attachments ?? []),
+  ];
   const files = attachments.filter(({ path }) => !known.some((file) => file.path === path));
   await post(tx, work.id, {
     id: newId(),

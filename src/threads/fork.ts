@@ -12,6 +12,8 @@ import type { Store, Tx } from "../store/store.ts";
 import { followHead, seqOfCut } from "./head.ts";
 import { ownBranch, requireThread } from "./threads.ts";
 
+type Context = { store: Store; dataDir: string; threadEraser: { discard(id: string): void } };
+
 /** Small enough that no write holds up a reply for long. */
 const entriesInAWrite = 1000;
 const suffix = " (fork)";
@@ -29,25 +31,8 @@ async function copyEntries({ db }: Tx, from: string, to: string, after: number, 
     WHERE "conversationId" = ${from} AND "seq" > ${after} AND "seq" <= ${upTo} AND "abandonedBy" IS NULL`;
 }
 
-/**
- * A thread of its own, with the log and the files up to an entry. It is hidden until it is whole, and what a failure
- * or a crash leaves hidden is erased.
- */
-export async function forkThread(
-  { store, dataDir }: { store: Store; dataDir: string },
-  actor: Actor,
-  id: string,
-  { entryId }: Cut,
-): Promise<Conversation> {
-  const source = await requireThread(store, actor, id);
-  const { kind, projectId, agentId, audience, choice, start, needsTitle, app } = source;
-  const lastSeq = await seqOfCut(store.read, source.id, entryId);
-  const title = toTitle(source.title, threadLimits.titleChars - suffix.length) + suffix;
-  const fields = { kind, projectId, agentId, audience, choice, start, needsTitle, app, title, lastSeq };
-  const fork = await store.write(({ db }) =>
-    db.conversation.create({ data: { ...ownBranch(), ...fields, isHidden: true } }),
-  );
-
+async function copyInto({ store, dataDir }: Context, source: Row, fork: Row): Promise<void> {
+  const { lastSeq } = fork;
   for (let after = 0; after < lastSeq; after += entriesInAWrite)
     await store.write((tx) => copyEntries(tx, source.id, fork.id, after, Math.min(after + entriesInAWrite, lastSeq)));
   await copyOutputs(dataDir, source.id, fork.id);
@@ -61,6 +46,27 @@ export async function forkThread(
     await followHead(tx, fork);
     await tx.db.conversation.updateMany({ where: { id: fork.id }, data: { isHidden: false } });
     announceConversation(tx, fork);
+  });
+}
+
+/**
+ * A thread of its own, with the log and the files up to an entry. It is hidden until it is whole, and what a failure
+ * or a crash leaves hidden is erased.
+ */
+export async function forkThread(ctx: Context, actor: Actor, id: string, { entryId }: Cut): Promise<Conversation> {
+  const { store } = ctx;
+  const source = await requireThread(store, actor, id);
+  const { kind, projectId, agentId, audience, choice, start, needsTitle, app } = source;
+  const lastSeq = await seqOfCut(store.read, source.id, entryId);
+  const title = toTitle(source.title, threadLimits.titleChars - suffix.length) + suffix;
+  const fields = { kind, projectId, agentId, audience, choice, start, needsTitle, app, title, lastSeq };
+  const fork = await store.write(({ db }) =>
+    db.conversation.create({ data: { ...ownBranch(), ...fields, isHidden: true } }),
+  );
+
+  await copyInto(ctx, source, fork).catch((error) => {
+    ctx.threadEraser.discard(fork.id);
+    throw error;
   });
   return getConversation(store, actor, fork.id);
 }

@@ -29,13 +29,14 @@ async function report(tx: Tx): Promise<void> {
     const last = (await readEntries(tx.db, work.id, { limit: 20 })).filter(({ turnId }) => turnId === turn.id);
     const words = last.findLast(({ status }) => status)?.text;
     const failure = outcome === "failed" && last.findLast(({ notice }) => notice?.level === "error")?.text;
+    const said = work.isHidden ? "The person deleted it before it answered." : paragraphs(failure, words);
     const hasChanges = work.kind === "delegate" && work.checkpoint !== work.start;
     await postReport(tx, thread.id, {
       id: newId(),
       kind: "message",
       agentId: thread.agentId,
       author: agentAuthor(await tx.db.agent.findUniqueOrThrow({ where: { id: turn.agentId } })),
-      text: clip(paragraphs(failure, words) || "It said nothing.", await roomForNews(tx.db, choiceOf(thread))),
+      text: clip(said || "It said nothing.", await roomForNews(tx.db, choiceOf(thread))),
       delivery: "steer",
       address: address ?? undefined,
       approvals: turn.approvals === "manual" ? "manual" : undefined,

@@ -1,6 +1,6 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { expect } from "vitest";
+import { expect, vi } from "vitest";
 import { test } from "../support/fixtures.ts";
 import { callsTool, forever, says } from "../support/model/replies.ts";
 import { upload } from "../support/sample-files.ts";
@@ -78,6 +78,26 @@ test("what a crash left half erased or half copied is gone after the next start"
   await hub.store.write(({ db }) => db.conversation.updateMany({ where: { id: thread.id }, data: { isHidden: true } }));
   await launch();
   await expect.poll(() => placesOfMarker(dataDir), { timeout: 20_000 }).toEqual([]);
+});
+
+test("a fork that was being copied when its thread was deleted is erased too", async ({ hub, model, dataDir }) => {
+  const { api, store } = hub;
+  const thread = await openThread(api, {});
+  model.otherwise = says("Yes.");
+  await thread.ask(marker);
+  const write = store.write.bind(store);
+  let deleting;
+  vi.spyOn(store, "write").mockImplementation(async (...args) => {
+    const result = await write(...args);
+    if (!deleting && String(args[0]).includes("copyEntries")) {
+      deleting = api.delete(`/api/conversations/${thread.id}`);
+      await deleting;
+    }
+    return result;
+  });
+  const cut = { entryId: thread.entries.at(-1).id };
+  await expect(api.post(`/api/conversations/${thread.id}/fork`, cut)).rejects.toThrow("being copied");
+  await expect.poll(() => placesOfMarker(dataDir), { timeout: 10_000 }).toEqual([]);
 });
 
 test("only its person deletes a thread, and nothing else is deleted that way", async ({ hub }) => {

@@ -1,6 +1,7 @@
 import { describe, expect } from "vitest";
 import { test } from "../support/fixtures.ts";
 import { callsTool, callsTools, forever, held, refuses, says } from "../support/model/replies.ts";
+import { upload } from "../support/sample-files.ts";
 import { atRest, delegates, delegatesOf, errand, eventually, filesOf, logOf, openThread } from "../support/threads.ts";
 import { createProject, writes } from "../support/work.ts";
 
@@ -131,6 +132,34 @@ describe("subagents", () => {
     expect(reportsIn(thread)).toEqual([]);
   });
 
+  test("a report that waited through a Stop is read in the mode chosen since", async ({ hub, model }) => {
+    const work = held(["Found", " it"]);
+    model.script("Dig", [work.reply]);
+    const thread = await begin(hub, [delegates("Dig"), endless, writes("a.txt", "A")]);
+    await thread.until(() => thread.streamed());
+    work.release();
+    await reach(hub.api, thread, "done");
+    await thread.stop();
+    await atRest(hub.api, thread.id);
+    await thread.ask("What did it find?", { mode: "ask" });
+    expect([reportsIn(thread).length, await filesOf(hub.api, thread.id)]).toEqual([1, {}]);
+  });
+
+  test("one that is stopped and then continued is at work again, and reports again", async ({ hub, model }) => {
+    const more = held(["Dug", " on"]);
+    model.script("Dig", [endless, more.reply]);
+    const thread = await begin(hub, [delegates("Dig")]);
+    const subagent = await hub.openChat((await reach(hub.api, thread, "working"))[0].id);
+    await model.waitForRequests(4);
+    await subagent.send("Go deeper", { delivery: "queue" });
+    await subagent.stop();
+    await reach(hub.api, thread, "stopped");
+    await hub.api.post(`/api/conversations/${subagent.id}/continue`);
+    expect((await delegatesOf(hub.api, thread.id))[0].status).toBe("working");
+    more.release();
+    await thread.waitFor("Dug on");
+  });
+
   test("in Manual one asks for its own approvals, and its report cancels no question", async ({ hub, model }) => {
     const { api } = hub;
     model.script("Write", [writes("a.txt", "A"), says("Written.")]);
@@ -222,6 +251,33 @@ describe("asking another project", () => {
     expect((await hub.api.get("/api/conversations?project=APP&kind=thread")).items).toMatchObject([
       { title: "Which port?", sentBy: thread.id },
     ]);
+  });
+
+  test("twice with one attachment, while its Captain is busy, hands the file over once", async ({ hub, model }) => {
+    await createProject(hub.api, "APP");
+    await createProject(hub.api);
+    const thread = await openThread(hub.api);
+    const busy = held(["Looking", "."]);
+    const own = [asks("APP", "One"), says("Asked."), asks("APP", "Two"), asks("APP", "Three"), says("Asked again.")];
+    const theirs = [busy.reply, says("All three.")];
+    model.script("namer", [says("Ports")]);
+    model.otherwise = ({ system }) => (system.includes("of APP") ? theirs : own).shift() ?? says("Noted.");
+    await thread.ask("@APP which port?");
+    await thread.ask("And these", { attachments: [(await upload(hub.api, "ports.txt", "80")).id] });
+    busy.release();
+    await thread.until(() => reportsIn(thread)[0]);
+    expect(reportsIn(thread)).toMatchObject([{ text: "All three." }]);
+  });
+
+  test("a linked thread that is deleted at work reports that, and none of its words", async ({ hub, model }) => {
+    await createProject(hub.api, "APP");
+    const thread = await begin(hub, [asks("APP", "Which port?")]);
+    model.otherwise = ({ system }) => (system.includes("of APP") ? endless : says("Noted."));
+    const linked = await hub.openChat((await reach(hub.api, thread, "working"))[0].id);
+    await linked.until(() => JSON.stringify(linked.frames).includes("Working"));
+    await hub.api.delete(`/api/conversations/${linked.id}`);
+    await thread.until(() => reportsIn(thread)[0]);
+    expect(reportsIn(thread)).toMatchObject([{ text: "The person deleted it before it answered." }]);
   });
 
   test("is refused for a project that the person is not in", async ({ hub, model }) => {

@@ -69,6 +69,21 @@ describe("a thread", () => {
     expect(await member.get("/api/projects/WEB/files/site.txt")).toBe("shared");
   });
 
+  test("whose person has lost the project starts nothing in it, and takes no more messages", async ({ hub, model }) => {
+    await createProject(hub.api);
+    const member = await hub.addPerson("member", ["WEB"]);
+    const thread = await openThread(member);
+    const starts = held(["Starting", "."], { calls: [{ name: "start_process", input: { name: "a", command: "ls" } }] });
+    model.script("captain", [starts.reply, says("No.")]);
+    const sent = await thread.send("Serve it");
+    await hub.store.write(({ db }) => db.membership.deleteMany());
+    starts.release();
+    await thread.answered(sent);
+    expect(thread.results()[0].text).toBe("There is no project WEB.");
+    await expect(thread.send("What is new?")).rejects.toThrow(/403.*no longer in WEB/);
+    await member.delete(`/api/conversations/${thread.id}`);
+  });
+
   test("is steered while it works, and shows as working until it rests", async ({ hub, model }) => {
     await createProject(hub.api);
     const thread = await openThread(hub.api);
