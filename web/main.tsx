@@ -6,6 +6,9 @@ import { App } from "./app.tsx";
 import { registerWorker } from "./install/register.ts";
 import "./theme.css";
 
+// Some pages load zod, which would otherwise try `eval` and have the page's policy report it.
+Object.assign(globalThis, { __zod_globalConfig: { jitless: true } });
+
 createRoot(document.getElementById("root") as HTMLElement).render(
   <StrictMode>
     <QueryClientProvider client={queryClient}>
