@@ -55,35 +55,33 @@ export function ModelMenu({ models, auto, chosen, error, onChoose, onManage }: P
           {problem}
         </p>
       )}
-      <fieldset
-        aria-label="Models"
-        onKeyDown={(event) => stepFocus(event, "button")}
-        className="min-h-20 min-w-0 overflow-y-auto p-1.5"
-      >
-        <Row isChosen={!chosen} onChoose={() => onChoose(null)}>
-          <span className="min-w-0 flex-1">
-            <span className="flex justify-between gap-3">
-              Auto <span className="truncate text-muted">{auto?.model && `now ${modelName(auto.model)}`}</span>
+      <div className="min-h-20 overflow-y-auto">
+        <fieldset aria-label="Models" onKeyDown={(event) => stepFocus(event, "button")} className="min-w-0 p-1.5">
+          <Row isChosen={!chosen} onChoose={() => onChoose(null)}>
+            <span className="min-w-0 flex-1">
+              <span className="flex justify-between gap-3">
+                Auto <span className="truncate text-muted">{auto?.model && `now ${modelName(auto.model)}`}</span>
+              </span>
+              <span className="block text-xs text-muted">
+                The agent's own model, or else the default (in Light, the model for small jobs if there is one).
+              </span>
             </span>
-            <span className="block text-xs text-muted">
-              The agent's own model, or else the default (in Light, the model for small jobs if there is one).
-            </span>
-          </span>
-        </Row>
-        {byProvider(shown).map(([provider, group]) => (
-          <fieldset key={provider} className="min-w-0">
-            <legend className="w-full truncate px-2 pt-2 pb-0.5 text-xs font-medium text-muted">{provider}</legend>
-            {group.map((model) => (
-              <Row key={model.model} isChosen={model.model === chosen} onChoose={() => onChoose(model.model)}>
-                <span title={model.name} className="truncate">
-                  {model.name}
-                </span>
-                <ModelFacts model={model} />
-              </Row>
-            ))}
-          </fieldset>
-        ))}
-      </fieldset>
+          </Row>
+          {byProvider(shown).map(([provider, group]) => (
+            <fieldset key={provider} className="min-w-0">
+              <legend className="w-full truncate px-2 pt-2 pb-0.5 text-xs font-medium text-muted">{provider}</legend>
+              {group.map((model) => (
+                <Row key={model.model} isChosen={model.model === chosen} onChoose={() => onChoose(model.model)}>
+                  <span title={model.name} className="truncate">
+                    {model.name}
+                  </span>
+                  <ModelFacts model={model} />
+                </Row>
+              ))}
+            </fieldset>
+          ))}
+        </fieldset>
+      </div>
       {answering?.scale && <EffortRow key={answering.model} model={answering} scale={answering.scale} />}
       <div className="border-t p-1.5">
         <button type="button" onClick={onManage} className={row}>
