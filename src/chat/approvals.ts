@@ -33,11 +33,14 @@ export function setApprovals(store: Store, { id }: Actor, change: Partial<Approv
   });
 }
 
+/** A subagent or a linked thread with no choice of its own has that of the thread that sent it. */
 async function readApprovalsHere(db: Db, personId: string, conversationId: string): Promise<ApprovalsHere> {
   const participant = await db.participant.findUnique({
     where: { conversationId_personId: { conversationId, personId } },
   });
-  return { mode: participant?.approvals ?? null };
+  if (participant?.approvals) return { mode: participant.approvals };
+  const sent = await db.delegate.findUnique({ where: { conversationId }, select: { threadId: true } });
+  return sent ? readApprovalsHere(db, personId, sent.threadId) : { mode: null };
 }
 
 export async function getApprovalsHere(store: Store, actor: Actor, id: string): Promise<ApprovalsHere> {

@@ -1,9 +1,10 @@
-import { describe, expect } from "vitest";
+import { describe, expect, onTestFinished } from "vitest";
+import { viewports } from "../support/browser.ts";
 import { callsTool, forever, says } from "../support/model/replies.ts";
 import { filesOf, logOf, saidIn } from "../support/threads.ts";
 import { finishes, runs } from "../support/work.ts";
 import { faultsOf } from "./audit.ts";
-import { button, composer, eventually, hasChromium, say, sees } from "./fixtures.ts";
+import { button, composer, eventually, hasChromium, say, sees, signIn } from "./fixtures.ts";
 import { answered, gone, logOn, test } from "./thread-fixtures.ts";
 
 const divider = (page, text) => page.getByRole("group", { name: `Checkpoint before “${text}”` });
@@ -64,6 +65,28 @@ describe.runIf(hasChromium)("checkpoints", () => {
     await eventually(() => bubbles(page)).toEqual(["Apples", "Bananas"]);
     await sees(futures, "Cherries");
     expect(await faultsOf(page, "two futures")).toEqual([]);
+  });
+
+  test("the divider shows on hover and focus, and always on a touch screen", async ({
+    thread,
+    page,
+    browser,
+    model,
+  }) => {
+    await talk(page, model, "Apples");
+    const opacity = (on) => divider(on, "Apples").evaluate((element) => getComputedStyle(element).opacity);
+    expect(await opacity(page)).toBe("0");
+    await button(page, "Restore").focus();
+    expect(await opacity(page)).toBe("1");
+
+    const phone = await browser.newPage({ viewport: viewports.phone, isMobile: true, hasTouch: true });
+    onTestFinished(() => phone.close());
+    await signIn(phone, thread.hub);
+    await phone.goto(page.url());
+    expect(await opacity(phone)).toBe("1");
+    await phone.screenshot({ path: "/tmp/shots-tu/touch.png" });
+    await bubble(phone, "Apples").tap();
+    await editor(phone).waitFor();
   });
 
   test("Fork and Branch from here each open a thread of their own", async ({ thread: { api, id }, page, model }) => {

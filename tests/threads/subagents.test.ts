@@ -180,6 +180,15 @@ describe("subagents", () => {
     expect(JSON.stringify(model.requests.at(-1).messages)).toMatch(/Blue.*Written\./);
   });
 
+  test("what the person tells one keeps to its thread's Manual", async ({ hub, model }) => {
+    model.script("Write", [says("Ready."), writes("a.txt", "A")]);
+    const thread = await begin(hub, [delegates("Write", { changesFiles: true })]);
+    const [{ id }] = await reach(hub.api, thread, "done");
+    await hub.api.put(`/api/conversations/${thread.id}/approvals`, { mode: "manual" });
+    expect(await (await hub.openChat(id)).ask("Go on")).toBe("waiting");
+    expect(await hub.api.get(`/api/conversations/${id}/approvals`)).toEqual({ mode: "manual" });
+  });
+
   for (const anyway of [false, true])
     test(`Send now ${anyway ? "with Send anyway stops one in mid-work" : "waits for one in mid-work"}`, async ({
       hub,

@@ -24,7 +24,7 @@ export type Row = {
 };
 
 /** These show as a card or as chips, and as a step only if they failed. */
-const shownOtherwise = ["ask_user", "suggest_replies"];
+const shownOtherwise = ["ask_user", "suggest_replies", "present_plan"];
 
 const isAgents = ({ status, tool, card }: Entry): boolean => Boolean(status || tool || card);
 

@@ -46,13 +46,15 @@ export function roomsOf({ key }: Project, conversations: Conversation[]): Listed
   return rooms.sort((a, b) => Number(b.general ?? false) - Number(a.general ?? false)).map(toListed);
 }
 
-/** The one last spoken in comes first. */
+/** An id is a UUID that begins with its time. A fork is newer than anything said in it. */
+const activeAt = ({ id, preview }: Conversation): number =>
+  Math.max(Number.parseInt(id.slice(0, 13).replace("-", ""), 16), preview ? Date.parse(preview.createdAt) : 0);
+
+/** The one last begun or spoken in comes first. */
 export function threadsIn(conversations: Conversation[]): Conversation[] {
-  const spokenAt = ({ preview }: Conversation): string => preview?.createdAt ?? "";
   return conversations
     .filter(({ kind, closed }) => kind === "thread" && !closed)
-    .reverse()
-    .sort((a, b) => spokenAt(b).localeCompare(spokenAt(a)));
+    .sort((a, b) => activeAt(b) - activeAt(a));
 }
 
 /** What is closed cannot be answered, so it asks for no attention. */

@@ -85,27 +85,27 @@ export function Sidebar({ open, isFolded, onClose }: { open: boolean; isFolded: 
         </PageItem>
         <PageItem page={pages.tasks} />
 
-        {conversations.some(({ kind }) => kind === "thread") && (
-          <Boundary fallback={false}>
-            <ThreadList />
-          </Boundary>
-        )}
-
-        <div className="mt-3 flex shrink-0 items-center justify-between pl-2">
-          <h2 className="py-1.75 text-xs font-medium text-muted">Projects</h2>
-          {me?.role !== "viewer" && (
-            <IconButton
-              icon={Plus}
-              label="New project"
-              onClick={() => {
-                onClose();
-                overlay.set("new-project");
-              }}
-              className="[&>svg]:size-4"
-            />
+        <div className="flex min-h-0 flex-1 flex-col gap-0.5 overflow-y-auto **:-outline-offset-2">
+          {conversations.some(({ kind }) => kind === "thread") && (
+            <Boundary fallback={false}>
+              <ThreadList />
+            </Boundary>
           )}
-        </div>
-        <div className="flex min-h-0 flex-1 flex-col gap-0.5 overflow-y-auto">
+
+          <div className="mt-3 flex shrink-0 items-center justify-between pl-2">
+            <h2 className="py-1.75 text-xs font-medium text-muted">Projects</h2>
+            {me?.role !== "viewer" && (
+              <IconButton
+                icon={Plus}
+                label="New project"
+                onClick={() => {
+                  onClose();
+                  overlay.set("new-project");
+                }}
+                className="[&>svg]:size-4"
+              />
+            )}
+          </div>
           {projects?.length === 0 && <p className="px-2 text-sm text-muted">None yet. Ask the CEO to set one up.</p>}
           {projects?.map((project) => {
             const { key, name } = project;

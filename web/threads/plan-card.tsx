@@ -14,7 +14,7 @@ import { SmallSelect } from "../ui/small-select.tsx";
 import { useStoredJson } from "../ui/use-stored.ts";
 import { PlanEditor, tidied } from "./plan-editor.tsx";
 import { useThread } from "./thread-context.ts";
-import { pick } from "./use-choice.ts";
+import { pick, pickedFor } from "./use-choice.ts";
 
 type Action = PlanDecision["action"];
 
@@ -30,6 +30,9 @@ export function PlanCard({ entry, offered, outcome }: { entry: Entry; offered: P
   const decide = useAction(async ({ action, project }: Omit<PlanDecision, "plan">) => {
     const plan = edited && action !== "dismiss" ? tidied(edited) : undefined;
     const isChanged = JSON.stringify(plan) !== JSON.stringify(tidied(offered));
+    // Implement sends a message, which is owed the model that has been picked.
+    const { mode: _, ...picked } = pickedFor(id) ?? {};
+    if (action === "implement" && Object.keys(picked).length > 0) await api("PATCH", `/conversations/${id}`, picked);
     await api("POST", `/conversations/${id}/plans/${entry.seq}`, {
       action,
       project,

@@ -1,5 +1,6 @@
 import { ArrowUpRight, ChevronRight, PanelRightOpen, Square } from "lucide-react";
 import { type ReactNode, useEffect, useRef, useState } from "react";
+import { flushSync } from "react-dom";
 import { Link } from "wouter";
 import type { Entry } from "../../src/protocol/chat.ts";
 import type { Delegate, DelegateEvent, DelegateOutcome } from "../../src/protocol/threads.ts";
@@ -46,18 +47,24 @@ export function SubagentLine({ sent }: { sent: DelegateEvent }): ReactNode {
     return () => clearTimeout(timer);
   }, [atWork]);
 
+  function toggle(): void {
+    flushSync(() => setChosen(!isOpen));
+    // A log that keeps to its end would push it up, out of sight. That happens in the next frame.
+    requestAnimationFrame(() => setTimeout(() => box.current?.scrollIntoView({ block: "nearest" })));
+  }
+
   const problem = stop.error?.message ?? (status === "failed" && report?.text.split("\n\n")[0]);
   return (
     <section
       ref={box}
       aria-label={`Subagent: ${title}`}
-      className={`rounded-xl border text-sm ${status === "waiting" ? "border-warn/40" : ""}`}
+      className={`scroll-my-3 rounded-xl border text-sm ${status === "waiting" ? "border-warn/40" : ""}`}
     >
       <div className="flex items-center pr-1">
         <button
           type="button"
           aria-expanded={isOpen}
-          onClick={() => setChosen(!isOpen)}
+          onClick={toggle}
           className="flex min-h-9 min-w-0 flex-1 items-center gap-2 rounded-xl py-1 pr-1 pl-3 text-left"
         >
           <span className="shrink-0">
@@ -99,7 +106,7 @@ export function SubagentLine({ sent }: { sent: DelegateEvent }): ReactNode {
       </div>
       {problem && <p className="line-clamp-4 pr-3 mb-2 pl-8.5 text-bad wrap-anywhere">{problem}</p>}
       {isOpen && (
-        <div className="h-[min(28rem,55dvh)] border-t text-base">
+        <div className="h-[min(28rem,50dvh)] border-t bg-panel text-base last:rounded-b-xl">
           <Transcript id={id} />
         </div>
       )}

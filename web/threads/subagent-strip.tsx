@@ -65,7 +65,22 @@ export function SubagentStrip({ entries }: { entries: Entry[] }): ReactNode {
       ))}
       {working.length > 0 && (
         <p className={`${line} text-muted`}>
-          {statuses.working.mark} {count(working.length, "subagent")} at work
+          <span className="flex shrink-0 items-center gap-2">
+            {statuses.working.mark} {count(working.length, "subagent")} at work
+          </span>
+          <span className="flex min-w-0 overflow-x-auto">
+            {working.map((one) => (
+              <button
+                key={one.id}
+                type="button"
+                title="Open alongside"
+                onClick={() => openAlongside(thread.id, one)}
+                className="h-6.5 max-w-44 shrink-0 truncate rounded-md px-2 text-ink -outline-offset-2 hover:bg-wash"
+              >
+                {one.title}
+              </button>
+            ))}
+          </span>
         </p>
       )}
     </section>

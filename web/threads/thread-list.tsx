@@ -38,7 +38,7 @@ export function ThreadList(): ReactNode {
           </button>
         )}
       </div>
-      <ul aria-label="Threads" className="flex max-h-[35dvh] shrink-0 flex-col gap-0.5 overflow-y-auto">
+      <ul aria-label="Threads" className="flex flex-col gap-0.5">
         {shown.map((thread) => (
           <Item key={thread.id} thread={thread} isOpen={thread.id === threadId} onDelete={() => setDeleting(thread)} />
         ))}

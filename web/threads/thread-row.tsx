@@ -1,10 +1,20 @@
 import type { ReactNode } from "react";
 import type { FrameProps } from "../chat/conversation-context.ts";
 import { Indented } from "../chat/messages.tsx";
+import { Markdown } from "../markdown/markdown.tsx";
 import { OwnMessage } from "./own-message.tsx";
 import { PlanCard } from "./plan-card.tsx";
 import { SetAside } from "./set-aside.tsx";
 import { Report, SubagentLine } from "./subagent-line.tsx";
+
+/** The message that Implement sends. It holds the whole plan, as Markdown, if that was edited. */
+function Acceptance({ text }: { text: string }): ReactNode {
+  return (
+    <div className="mt-3 ml-auto w-fit max-w-[calc(100%-2.375rem)] rounded-2xl bg-wash px-3.5 py-2">
+      <Markdown text={text} />
+    </div>
+  );
+}
 
 function Body({ row, children }: Omit<FrameProps, "byline">): ReactNode {
   const { entry, items, sent, planOutcome, previous } = row;
@@ -30,7 +40,7 @@ function Body({ row, children }: Omit<FrameProps, "byline">): ReactNode {
   if (entry.author.kind !== "person") return children;
   return (
     <OwnMessage entry={entry} previous={previous}>
-      {children}
+      {entry.planOutcome ? <Acceptance text={entry.text} /> : children}
     </OwnMessage>
   );
 }

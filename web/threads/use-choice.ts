@@ -1,7 +1,7 @@
 import { useEffect } from "react";
 import type { Conversation } from "../../src/protocol/chat.ts";
 import { acts, type Mode, modes } from "../../src/protocol/modes.ts";
-import type { ChoiceChange } from "../../src/protocol/threads.ts";
+import type { Choice, ChoiceChange } from "../../src/protocol/threads.ts";
 import { readStoredJson, useStoredJson, writeStoredJson } from "../ui/use-stored.ts";
 
 const keyOf = (threadId: string): string => `choice:${threadId}`;
@@ -25,7 +25,9 @@ export function useChoice({ id, choice }: Conversation): ChoiceChange {
   const [picked, setPicked] = useStoredJson<ChoiceChange>(keyOf(id));
   const next = { ...choice, ...picked };
   // Once the hub has it, a change made elsewhere must show here too.
-  const isKept = picked && JSON.stringify(next) === JSON.stringify(choice);
+  const isSame = (key: keyof Choice): boolean =>
+    JSON.stringify(next[key] ?? null) === JSON.stringify(choice?.[key] ?? null);
+  const isKept = picked && choice && (Object.keys(picked) as (keyof Choice)[]).every(isSame);
   useEffect(() => {
     if (isKept) setPicked(undefined);
   });
