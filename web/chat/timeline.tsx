@@ -99,12 +99,13 @@ function Line({
   const [chosen, setChosen] = useState<boolean>();
   const open = chosen ?? openByDefault;
   return (
-    <li>
+    // Of a thousand steps, only those on screen are laid out.
+    <li className={open ? undefined : "[contain-intrinsic-size:auto_1.625rem] [content-visibility:auto]"}>
       <button
         type="button"
         aria-expanded={open}
         onClick={() => setChosen(!open)}
-        className="flex max-w-full items-center gap-2 rounded-sm py-0.75 text-left hover:text-ink"
+        className="flex max-w-full items-center gap-2 rounded-sm py-0.75 text-left -outline-offset-2 hover:text-ink"
       >
         <span className="shrink-0">{mark}</span>
         <span className="truncate">{label}</span>
