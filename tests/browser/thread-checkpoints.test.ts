@@ -84,7 +84,6 @@ describe.runIf(hasChromium)("checkpoints", () => {
     await signIn(phone, thread.hub);
     await phone.goto(page.url());
     expect(await opacity(phone)).toBe("1");
-    await phone.screenshot({ path: "/tmp/shots-tu/touch.png" });
     await bubble(phone, "Apples").tap();
     await editor(phone).waitFor();
   });

@@ -58,7 +58,7 @@ export function SubagentLine({ sent }: { sent: DelegateEvent }): ReactNode {
     <section
       ref={box}
       aria-label={`Subagent: ${title}`}
-      className={`scroll-my-3 rounded-xl border text-sm ${status === "waiting" ? "border-warn/40" : ""}`}
+      className={`scroll-my-3 rounded-xl border text-sm ${isOpen ? "max-md:-ml-9.5" : ""} ${status === "waiting" ? "border-warn/40" : ""}`}
     >
       <div className="flex items-center pr-1">
         <button
