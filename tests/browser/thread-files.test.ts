@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { describe, expect } from "vitest";
 import { hasDocker } from "../support/fixtures.ts";
 import { held, says } from "../support/model/replies.ts";
-import { png, wav } from "../support/sample-files.ts";
+import { png, textPdf, wav } from "../support/sample-files.ts";
 import { workspace } from "../support/thread-files.ts";
 import { openThread } from "../support/threads.ts";
 import { createProject, readFile, runs, taskReaches, writes } from "../support/work.ts";
@@ -184,13 +184,14 @@ describe.runIf(hasChromium)("The Files panel", () => {
     mkdirSync(folder);
     writeFileSync(join(folder, "excel.csv"), "\uFEFFa;b\r\n1;é");
     writeFileSync(join(folder, "old.txt"), "café", "latin1");
+    writeFileSync(join(folder, "wide.txt"), "\uFEFFnaïve", "utf16le");
     writeFileSync(join(folder, ".env"), "hidden");
     await button(page, "Files").click();
     await sees(page, "No files yet");
     const [chooser] = await Promise.all([page.waitForEvent("filechooser"), button(page, "Upload a folder").click()]);
     await chooser.setFiles(folder);
     await button(panelOf(page), "lists").click();
-    expect(await files.changed()).toEqual(["added lists/excel.csv", "added lists/old.txt"]);
+    expect(await files.changed()).toEqual(["added lists/excel.csv", "added lists/old.txt", "added lists/wide.txt"]);
 
     await openFile(page, "excel.csv");
     await editorOf(page).press("Control+End");
@@ -203,6 +204,9 @@ describe.runIf(hasChromium)("The Files panel", () => {
     await openFile(page, "old.txt");
     await sees(page, "This file is not in UTF-8");
     expect(await editorOf(page).isEditable()).toBe(false);
+    await openFile(page, "wide.txt");
+    await eventually(() => editorOf(page).inputValue()).toBe("naïve");
+    expect(await editorOf(page).isEditable()).toBe(false);
 
     await button(page, "Close the file").click();
     await button(page, "New file").click();
@@ -212,6 +216,31 @@ describe.runIf(hasChromium)("The Files panel", () => {
     await page.getByLabel("Path").fill("notes.txt");
     await page.keyboard.press("Enter");
     await page.getByRole("textbox", { name: "Text of notes.txt" }).waitFor();
+  });
+
+  test("takes a file that is dropped on a folder, and previews a PDF and a sound", async ({ begin, page }) => {
+    const { files } = await begin({ "art/menu.pdf": textPdf("Rye"), "tune.wav": wav() });
+    await button(page, "Files").click();
+    const dataTransfer = await page.evaluateHandle(() => {
+      const dropped = new DataTransfer();
+      dropped.items.add(new File(["Hello"], "note.txt"));
+      return dropped;
+    });
+    await button(panelOf(page), "art").dispatchEvent("drop", { dataTransfer });
+    await eventually(files.changed).toEqual(["added art/note.txt"]);
+
+    await openFile(page, "tune.wav");
+    await eventually(() =>
+      panelOf(page)
+        .locator("audio")
+        .evaluate(({ duration }) => duration),
+    ).toBeCloseTo(1);
+    await openFile(page, "art");
+    const [framed] = await Promise.all([page.waitForResponse(/menu\.pdf\?shown/), openFile(page, "menu.pdf")]);
+    expect([framed.request().resourceType(), framed.headers()["content-type"]]).toEqual([
+      "document",
+      "application/pdf",
+    ]);
   });
 
   test("previews Markdown with its own links, a drawing, and a page that has no origin", async ({ begin, page }) => {
