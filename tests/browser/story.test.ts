@@ -33,7 +33,10 @@ describe.runIf(hasChromium)("a newcomer", () => {
       await sees(page.getByRole("navigation", { name: "Main" }), "Bakery website");
       await sees(page, "Created WEB-1");
       await page.getByRole("link", { name: /WEB-1 completed/ }).click();
-      if (engine === "docker") expect(containersOf(dataDir)).toHaveLength(1);
+      // Another may have been started for the CEO while the person typed.
+      const { items } = await page.evaluate(() => fetch("/api/sandboxes").then((answer) => answer.json()));
+      expect(items.filter(({ project }) => project === "WEB")).toHaveLength(1);
+      if (engine === "docker") expect(containersOf(dataDir)).toHaveLength(items.length);
 
       await page.getByRole("link", { name: "Log", exact: true }).click();
       await sees(page, "Writing index.html");
