@@ -103,6 +103,8 @@ describe.runIf(hasChromium)("a task's page", () => {
     await commentBox(page).fill("Teal");
     await button(page, "Comment").click();
     await sees(page.getByRole("alert"), "Cadre cannot be reached");
+    // Its arrival moves the button.
+    await sees(historyOf(page), "Teal");
     await button(page, "Comment").click();
     await eventually(() => commentBox(page).inputValue()).toBe("");
     expect((await hub.api.get("/api/tasks/WEB-1/activity")).items).toMatchObject([{ text: "Teal" }]);
