@@ -118,6 +118,25 @@ describe.runIf(hasChromium)("subagents", () => {
     expect((await delegatesOf(thread.api, thread.id)).map(({ status }) => status)).toEqual(["stopped", "stopped"]);
   });
 
+  test("opening one alongside from the dock leads to the page, where the files take its place", async ({
+    thread: { id },
+    page,
+    model,
+  }) => {
+    model.script("Dig", [endless]);
+    model.script("captain", [delegates("Dig"), says("Sent.")]);
+    await button(page, "Move to the dock").click();
+    await say(dockOf(page), "Go");
+    await button(line(page, "Dig"), "Open alongside").click();
+    await page.waitForURL(`**/threads/${id}`);
+    await sees(page.getByRole("complementary", { name: "Dig" }), "Digging");
+    await button(page, "Files").click();
+    await page.getByRole("complementary", { name: "Files" }).waitFor();
+    expect(await dockOf(page).count()).toBe(1);
+    await button(page, "Close the pane").click();
+    await page.getByRole("navigation", { name: "Main" }).waitFor();
+  });
+
   test("a linked thread has an arrow, and links both ways", async ({ thread: { api, id }, page, model }) => {
     await createProject(api, "APP");
     model.script("captain", [callsTool("ask_project", { project: "APP", ...errand("Which port?") })]);
