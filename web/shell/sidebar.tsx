@@ -85,7 +85,7 @@ export function Sidebar({ open, isFolded, onClose }: { open: boolean; isFolded: 
         </PageItem>
         <PageItem page={pages.tasks} />
 
-        <div className="mb-1 flex min-h-0 flex-1 flex-col gap-0.5 overflow-y-auto border-b border-line **:-outline-offset-2">
+        <div className="mb-1 flex min-h-0 flex-1 flex-col gap-0.5 overflow-y-auto border-b **:-outline-offset-2">
           {conversations.some(({ kind }) => kind === "thread") && (
             <Boundary fallback={false}>
               <ThreadList />
