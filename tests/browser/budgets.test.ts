@@ -4,7 +4,7 @@ import { inFull, thirtyCents } from "../meter/support.ts";
 import { says } from "../support/model/replies.ts";
 import { createProject, fileTask, finishes, runs, taskReaches } from "../support/work.ts";
 import { faultsOf } from "./audit.ts";
-import { button, composer, dockOf, eventually, hasChromium, say, sees, test } from "./fixtures.ts";
+import { button, composer, dockOf, eventually, hasChromium, say, sees, signIn, test } from "./fixtures.ts";
 import { card, demote, openAt, stripOf } from "./task-fixtures.ts";
 
 const field = (within, name) => within.getByLabel(name, { exact: true });
@@ -178,15 +178,18 @@ describe.runIf(hasChromium)("budgets", () => {
 
   test("with the hours spent the composer says so, stays open, and leads an admin to the Hours tab", async ({
     hub,
-    home,
+    page: home,
     model,
   }) => {
     await createProject(hub.api);
     await hub.api.put("/api/hours", { monthlyHours: 0.000001 });
     model.script("captain", [runs("ls"), finishes()]);
     await fileTask(hub.api);
-    await sees(home, "This month's container hours are spent");
     await taskReaches(hub.api, "WEB-1", "paused");
+    // Only now, or the composer's own sandbox would have spent them.
+    await signIn(home, hub);
+    await home.getByRole("link", { name: "CEO", exact: true }).click();
+    await sees(home, "This month's container hours are spent");
     model.script("ceo", [says("Still here.")]);
     await say(home, "hi");
     await sees(home, "Still here.");
