@@ -76,7 +76,15 @@ export async function selectChanges(
 export async function carry(repository: string, from: string, onto: string, paths?: string[]): Promise<string> {
   if (!paths) return from;
   const edits = (await editsBetween(repository, onto, from)).filter(({ path }) => paths.includes(path));
-  return editTree(repository, onto, edits);
+  const tree = await editTree(repository, onto, edits);
+  // A file that comes back where a folder stands takes all of the folder away.
+  const others = (await editsBetween(repository, onto, tree)).map(({ path }) => path).filter((p) => !paths.includes(p));
+  if (others.length > 0)
+    throw new CadreError(
+      "conflict",
+      `Nothing was done, since that would also remove ${nameFiles(others)}. Choose the file that has the folder's name, which takes them together.`,
+    );
+  return tree;
 }
 
 /** What is undone stays in each file's history. */

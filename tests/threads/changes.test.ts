@@ -79,6 +79,20 @@ test("a rename, a deletion and a mode are each undone or kept alone", async ({ h
   expect(JSON.stringify(model.requestsOf("captain").at(-1).messages)).toContain("undid the changes to c.txt");
 });
 
+test("one file is never kept or undone at the cost of its neighbours", async ({ hub: { api }, model }) => {
+  await createProject(api);
+  await land(api, { notes: "a file", "old/a.txt": "A", "old/b.txt": "B" });
+  const { thread, files } = await begin(api);
+  const command = "rm -r notes old; mkdir notes; echo 1 > notes/1.txt; echo 2 > notes/2.txt; echo now > old";
+  model.script("captain", [runs(command), says("Done.")]);
+  await thread.ask("Swap them");
+
+  await expect(files.undo({ paths: ["notes/1.txt"] })).rejects.toThrow(/409.*would also remove notes\/2\.txt/);
+  await expect(files.keep({ paths: ["old/a.txt"] })).rejects.toThrow(/409.*would also remove old\/b\.txt/);
+  await files.undo({ paths: ["notes", "old"] });
+  expect(await files.changed()).toEqual([]);
+});
+
 test("nothing is kept, undone, saved or uploaded during a reply", async ({ hub: { api }, model }) => {
   await createProject(api);
   const { thread, files } = await begin(api);
