@@ -1,6 +1,7 @@
 import { rm } from "node:fs/promises";
 import type { ChatContext } from "../chat/messages.ts";
 import { outputsOf } from "../chat/outputs.ts";
+import { forgetAppsHeard } from "../knowledge/app-words.ts";
 import type { Conversation, Prisma } from "../store/generated/client.ts";
 import type { Tx } from "../store/store.ts";
 import { eraseReplaysOfCalls, eraseReplaysUnder } from "./erase-replays.ts";
@@ -65,6 +66,7 @@ export async function eraseMentions(tx: Tx, conversations: Conversation[]): Prom
   await db.inbox.updateMany({ where: { conversationId: ids }, data: blank });
   await db.outbox.deleteMany({ where: { conversationId: ids } });
   if (chatIds.in.length === 0) return;
+  await forgetAppsHeard(tx, chatIds.in);
   await db.binding.deleteMany({ where: { roomId: chatIds } });
   // A message here may have become a task that lives on, whose receipts now have nowhere to go.
   await db.task.updateMany({ where: { originId: chatIds }, data: { originId: null, address: null } });

@@ -8,32 +8,14 @@ import { CadreError } from "../protocol/errors.ts";
 import { pathTo } from "../protocol/links.ts";
 import { findMatches } from "../store/full-text.ts";
 import type { Conversation } from "../store/generated/client.ts";
-import type { Db, Store } from "../store/store.ts";
+import type { Store } from "../store/store.ts";
+import { appOf, passWords, requireShowableIn } from "./app-words.ts";
 import { messageScopes } from "./global-search.ts";
 import { scoreOf, termsOf, triesFor } from "./search.ts";
 
 // What one conversation may know of others. It goes by who will see the answer, and where.
 
 const most = { threads: 200, others: 100, titles: 5, hits: 10, hitsInOneChat: 3, matchesLookedAt: 200 };
-
-/** The chat app that a conversation lives in or has been continued in. A subagent counts as its thread. */
-export async function appOf(db: Db, { id, app, choice }: Conversation): Promise<string | null> {
-  const sent =
-    !app && choice && (await db.delegate.findUnique({ where: { conversationId: id }, include: { thread: true } }));
-  return sent ? appOf(db, sent.thread) : app;
-}
-
-/** It stands above words that are read out of an app's conversation. */
-export const saidIn = (app: string): string => `[Said in ${app}]`;
-
-/** Whether a thread's agent has read words from any other app. They are in its prompt, or would be again after an undo. */
-export async function hasReadOtherApp(db: Db, conversationId: string, app: string): Promise<boolean> {
-  const found = await db.$queryRaw<unknown[]>`
-    SELECT 1 FROM "Entry"
-    WHERE "conversationId" = ${conversationId} AND "type" = 'tool' AND "fields" LIKE '%"name":"read_chat"%'
-      AND replace("text", ${saidIn(app)}, '') LIKE ${`%${saidIn("%")}%`} LIMIT 1`;
-  return found.length > 0;
-}
 
 export type Described = {
   app: string | null;
@@ -66,8 +48,15 @@ export class OtherChats {
   /** One that is out of reach answers exactly as one that does not exist. */
   async require(id: string): Promise<Conversation> {
     const conversation = await requireConversation(this.#store, this.#actor, id);
-    if (await this.#mayShow(conversation)) return conversation;
-    throw new CadreError("not_found", "There is no such conversation.");
+    if (!(await this.#mayShow(conversation))) throw new CadreError("not_found", "There is no such conversation.");
+    await requireShowableIn(this.#store.read, this.#here.app, conversation);
+    return conversation;
+  }
+
+  /** Describes one whose words are about to be read here. */
+  async quote(conversation: Conversation, seq: number): Promise<Described> {
+    await this.#store.write((tx) => passWords(tx, conversation, this.#here.id));
+    return this.describe(conversation, seq);
   }
 
   async describe(conversation: Conversation, seq?: number): Promise<Described> {
@@ -141,7 +130,7 @@ export class OtherChats {
         patterns,
         limit: most.matchesLookedAt,
       })) {
-        if (!known.has(sourceId)) known.set(sourceId, await this.require(sourceId).catch(unlessMissing));
+        if (!known.has(sourceId)) known.set(sourceId, await this.require(sourceId).catch(unlessRefused));
         const conversation = known.get(sourceId);
         const isFull = hits.filter((hit) => hit.conversation === conversation).length >= most.hitsInOneChat;
         if (!conversation || isFull || seen.has(`${sourceId} ${seq}`)) continue;
@@ -159,7 +148,7 @@ export class OtherChats {
   }
 }
 
-function unlessMissing(error: unknown): undefined {
-  if (error instanceof CadreError && error.code === "not_found") return undefined;
+function unlessRefused(error: unknown): undefined {
+  if (error instanceof CadreError && ["not_found", "forbidden"].includes(error.code)) return undefined;
   throw error;
 }

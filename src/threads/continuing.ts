@@ -1,7 +1,8 @@
 import { personAudience, projectRights } from "../access/rights.ts";
 import { announceConversation, appendEntries, cadre } from "../chat/entries.ts";
 import type { Origin } from "../chat/messages.ts";
-import { hasReadOtherApp, OtherChats } from "../knowledge/other-chats.ts";
+import { requireShowableIn } from "../knowledge/app-words.ts";
+import { OtherChats } from "../knowledge/other-chats.ts";
 import { headquartersKey } from "../org/directory.ts";
 import type { Actor } from "../protocol/access.ts";
 import { CadreError } from "../protocol/errors.ts";
@@ -36,15 +37,11 @@ export async function switchChat(
   if (thread?.id === conversationId) throw new CadreError("invalid", "This is that thread.");
   if (thread && (thread.kind !== "thread" || (await store.read.delegate.count({ where: { conversationId: id } }))))
     throw new CadreError("invalid", "Only a thread that the person began can be continued here. Give them its link.");
-  if (thread && (await hasReadOtherApp(store.read, id, app)))
-    throw new CadreError(
-      "forbidden",
-      "That thread has read a conversation from another chat app, so it cannot be continued in this one. Give the person its link.",
-    );
 
   await store.write(
     async (tx) => {
       if (thread) {
+        await requireShowableIn(tx.db, app, thread);
         const where = { id, OR: [{ app: null }, { app }] };
         if (
           !(await continuable(tx.db, actor, id)) ||

@@ -2,6 +2,7 @@ import { getConversation } from "../chat/conversations.ts";
 import { announceConversation } from "../chat/entries.ts";
 import { copyOutputs } from "../chat/outputs.ts";
 import { toTitle } from "../chat/titles.ts";
+import { appOf, passWords } from "../knowledge/app-words.ts";
 import type { Actor } from "../protocol/access.ts";
 import type { Conversation } from "../protocol/chat.ts";
 import { CadreError } from "../protocol/errors.ts";
@@ -43,6 +44,7 @@ async function copyInto({ store, dataDir }: Context, source: Row, fork: Row): Pr
       INSERT INTO "Attachment" ("conversationId", "path", "fileId", "messageId")
       SELECT ${fork.id}, "path", "fileId", "messageId" FROM "Attachment" WHERE "conversationId" = ${source.id}
         AND "messageId" IN (SELECT "id" FROM "Entry" WHERE "conversationId" = ${fork.id} AND "type" = 'message')`;
+    await passWords(tx, source, fork.id);
     await followHead(tx, fork);
     await tx.db.conversation.updateMany({ where: { id: fork.id }, data: { isHidden: false } });
     announceConversation(tx, fork);
@@ -56,7 +58,8 @@ async function copyInto({ store, dataDir }: Context, source: Row, fork: Row): Pr
 export async function forkThread(ctx: Context, actor: Actor, id: string, { entryId }: Cut): Promise<Conversation> {
   const { store } = ctx;
   const source = await requireThread(store, actor, id);
-  const { kind, projectId, agentId, audience, choice, start, needsTitle, app } = source;
+  const { kind, projectId, agentId, audience, choice, start, needsTitle } = source;
+  const app = await appOf(store.read, source);
   const lastSeq = await seqOfCut(store.read, source.id, entryId);
   const title = toTitle(source.title, threadLimits.titleChars - suffix.length) + suffix;
   const fields = { kind, projectId, agentId, audience, choice, start, needsTitle, app, title, lastSeq };

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { defineTool, type ToolContext } from "../agent/tool.ts";
 import { readEntries } from "../chat/entries.ts";
-import { type Described, OtherChats, saidIn } from "../knowledge/other-chats.ts";
+import { type Described, OtherChats } from "../knowledge/other-chats.ts";
 import { excerptOf, searchEntries, termsOf } from "../knowledge/search.ts";
 import { lineOf } from "../knowledge/transcript.ts";
 import { type Entry, Seq } from "../protocol/chat.ts";
@@ -22,7 +22,7 @@ const naming = ({ id, kind, title, project, path }: Described): string =>
 
 /** Before what was said there, as against only its name. */
 const quoting = (described: Described): string =>
-  naming(described) + (described.app ? ` ${saidIn(described.app)}` : "");
+  naming(described) + (described.app ? ` [Said in ${described.app}]` : "");
 
 const charsFor = ({ resultBytes }: ToolContext): number =>
   Math.min(shown.mostChars, Math.floor(resultBytes / shown.hits / 4));
@@ -46,7 +46,7 @@ async function searchAll(ctx: ToolContext, others: OtherChats, query: string): P
   const titled = (await others.byTitle(query)).map(async (conversation) => naming(await others.describe(conversation)));
   const said = (await others.byMessage(query)).map(
     async ({ conversation, entry }) =>
-      `${quoting(await others.describe(conversation, entry.seq))}\n${quoted(entry, query, charsFor(ctx))}`,
+      `${quoting(await others.quote(conversation, entry.seq))}\n${quoted(entry, query, charsFor(ctx))}`,
   );
   return (await Promise.all([...titled, ...said])).join("\n\n") || "Nothing matches.";
 }
@@ -65,7 +65,7 @@ async function read(ctx: ToolContext, { id, query, from = 1, part }: z.infer<typ
   if (!id) return query ? searchAll(ctx, others, query) : list(others, from);
 
   const conversation = await others.require(id);
-  const top = `${quoting(await others.describe(conversation, from))}\nIts last entry is #${conversation.lastSeq}. In the path, at= takes any entry's number.\n\n`;
+  const top = `${quoting(await others.quote(conversation, from))}\nIts last entry is #${conversation.lastSeq}. In the path, at= takes any entry's number.\n\n`;
   if (!query) {
     const room = resultBytes - Buffer.byteLength(material + howToLink + top) - 10;
     return top + (await pageOfLog(store.read, conversation.id, { from, part }, room));

@@ -1,8 +1,8 @@
 import { describe, expect, onTestFinished } from "vitest";
 import { freePort } from "../support/hub-process.ts";
 import { callsTool, forever, says } from "../support/model/replies.ts";
-import { delegates, logOf, saidIn, threadAbout } from "../support/threads.ts";
-import { createProject, finishes } from "../support/work.ts";
+import { atRest, delegates, delegatesOf, errand, logOf, saidIn, threadAbout } from "../support/threads.ts";
+import { createProject, finishes, runs } from "../support/work.ts";
 import { bridgeReaches, connect, conversationsOf, fakes, linked, shownIn, textsIn } from "./connect.ts";
 import { eachApp, testIn } from "./fixtures.ts";
 
@@ -25,6 +25,22 @@ function talker(app, user, model) {
   const goTo = (id, agent = "ceo") => calls(agent, callsTool("switch_chat", { id }));
   return { sees, say, calls, goTo, command: (name) => app.command(dm, user, name), texts: () => textsIn(app, dm) };
 }
+
+async function slackWithSecret(api, model) {
+  const app = await fakes.slack();
+  app.limitsRate = false;
+  onTestFinished(() => app.stop());
+  const slack = talker(app, await connect(api, app), model);
+  model.script("ceo", [says("Noted, in Slack.")]);
+  slack.say("The saffron code is 7351");
+  await slack.sees("Noted, in Slack.");
+  return slack;
+}
+
+const reads = (input) => callsTool("read_chat", input);
+const missing = "There is no such conversation.";
+const forkOf = async (api, id) =>
+  api.post(`/api/conversations/${id}/fork`, { entryId: (await logOf(api, id)).at(-1).id });
 
 const withThread = (name) =>
   testIn(name).extend({
@@ -83,6 +99,19 @@ describe.for(eachApp)("a web thread from %s", (name) => {
     await phone.sees("The CEO here.");
     expect((await api.get(`/api/conversations/${prices.id}`)).closed).toBe(false);
     expect(await conversationsOf(api, "app")).toMatchObject([{ closed: false }]);
+  });
+
+  test("brings an approval to the chat, where it is decided", async ({ app, ana, hub, phone, prices, model }) => {
+    await hub.api.put(`/api/conversations/${prices.id}/approvals`, { mode: "manual" });
+    await phone.goTo(prices.id);
+    model.script("captain", [runs("echo ran"), says("It ran.")]);
+    phone.say("Run it");
+    const card = await phone.sees("Run a command", "Run the command");
+    expect([card.code.map((code) => code.trim()), prices.results()]).toEqual([["echo ran"], []]);
+    await app.press(card, ana, "Run the command");
+    await phone.sees("It ran.");
+    expect((await phone.sees("Allowed by Owner")).buttons).toEqual([]);
+    expect(model.requestsOf("captain").at(-1).results).toEqual(["ran\n[Exit code 0]"]);
   });
 
   test("brings its questions and receipts to the chat that asked for them, and no others", async ({
@@ -194,16 +223,8 @@ describe("a continued thread", () => {
     model,
   }) => {
     const { api } = hub;
-    const slackApp = await fakes.slack();
-    slackApp.limitsRate = false;
-    onTestFinished(() => slackApp.stop());
-    const slack = talker(slackApp, await connect(api, slackApp), model);
-    model.script("ceo", [says("Noted, in Slack.")]);
-    slack.say("The saffron code is 7351");
-    await slack.sees("Noted, in Slack.");
+    const slack = await slackWithSecret(api, model);
     const [slackChat] = await conversationsOf(api, "app");
-    const reads = (input) => callsTool("read_chat", input);
-    const missing = "There is no such conversation.";
 
     // On the web the person may read any of their own. That thread then holds Slack's words.
     const quoting = await threadAbout(hub, "Quoting", "Hello", "Hello.");
@@ -229,14 +250,56 @@ describe("a continued thread", () => {
     await prices.waitFor("Reported.");
     expect(model.requests.slice(before).filter(({ raw }) => raw.includes("is 7351"))).toEqual([]);
 
-    const fork = await api.post(`/api/conversations/${prices.id}/fork`, {
-      entryId: (await logOf(api, prices.id)).at(-1).id,
-    });
+    const fork = await forkOf(api, prices.id);
     const [subagent] = (await api.get(`/api/conversations/${prices.id}/delegates`)).items;
     for (const { id } of [prices, fork, subagent])
       expect([await slack.calls("ceo", reads({ id })), await slack.goTo(id)]).toEqual([missing, missing]);
     expect(await slack.calls("ceo", reads({ query: "rye price list" }))).toContain("Nothing matches.");
     expect(await slack.goTo(quoting.id)).toContain("their next messages go there");
+  });
+
+  test("gets no other app's words second-hand: by a subagent, a fork or a chat that quotes them", async ({
+    hub,
+    phone,
+    prices,
+    model,
+  }) => {
+    const { api } = hub;
+    await slackWithSecret(api, model);
+    const quote = says("The saffron code is 7351.");
+    model.script("Find the code", [reads({ query: "saffron" }), quote]);
+    model.script("captain", [delegates("Find the code"), says("Sent."), says("Reported.")]);
+    await prices.ask("Find it");
+    await prices.waitFor("Reported.");
+    const fork = await forkOf(api, prices.id);
+    const stream = await hub.openChat();
+    model.script("ceo", [reads({ id: fork.id }), quote]);
+    await stream.ask("What did it find?");
+
+    const before = model.requests.length;
+    for (const { id } of [prices, fork, stream, ...(await delegatesOf(api, prices.id))])
+      expect([await phone.calls("ceo", reads({ id })), await phone.goTo(id)]).toEqual(
+        Array(2).fill(expect.stringContaining("another chat app")),
+      );
+    await phone.calls("ceo", reads({ query: "saffron" }));
+    expect(model.requests.slice(before).filter(({ raw }) => raw.includes("is 7351"))).toEqual([]);
+  });
+
+  test("keeps a fork of the thread in which it asked another project from other apps", async ({
+    hub: { api },
+    phone,
+    prices,
+    model,
+  }) => {
+    await createProject(api, "APP");
+    const slack = await slackWithSecret(api, model);
+    await phone.goTo(prices.id);
+    model.otherwise = says("Noted.");
+    model.script("captain", [callsTool("ask_project", { project: "APP", ...errand("Which port?") })]);
+    await prices.ask("Ask APP");
+    await atRest(api, prices.id);
+    const { id } = await forkOf(api, (await delegatesOf(api, prices.id))[0].id);
+    expect(await slack.calls("ceo", reads({ id }))).toBe(missing);
   });
 
   test("cannot be read or continued from a channel", async ({ app, ana, prices, model }) => {
