@@ -16,8 +16,11 @@ export const test = base.extend({
     { scope: "file" },
   ],
 
-  page: async ({ browser }, use) => {
-    const context = await browser.newContext({ viewport: viewports.desktop });
+  /** `page.route` misses requests once a service worker has the page, and whether one has is a race. */
+  serviceWorkers: "block",
+
+  page: async ({ browser, serviceWorkers }, use) => {
+    const context = await browser.newContext({ viewport: viewports.desktop, serviceWorkers });
     context.setDefaultTimeout(20_000);
     const page = await context.newPage();
     const errors = [];
