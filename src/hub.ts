@@ -37,6 +37,7 @@ import { proposePullRequest } from "./tasks/pull-request.ts";
 import { PullRequestWatch } from "./tasks/pull-request-watch.ts";
 import { keepTasksMoving } from "./tasks/workers.ts";
 import { reportToThreads } from "./threads/reports.ts";
+import { allGroups } from "./tools/all-groups.ts";
 import { allTools } from "./tools/all-tools.ts";
 import { version } from "./version.ts";
 import { Remotes } from "./workspace/remotes.ts";
@@ -77,7 +78,6 @@ export async function startHub(
     stops.push(() => Promise.all([engines.close(), pool.close()]));
     const files = new Files({ store, dataDir, log });
     stops.push(() => files.close());
-    const toolsets = new Toolsets(allTools);
     const repositories = new Repositories(dataDir);
     await repositories.discardDraft();
     const remotes = new Remotes({
@@ -97,8 +97,7 @@ export async function startHub(
     const histories = new Histories(store.read);
     const calling = { meter, modelTiming, traffic: new Traffic() };
     const compactor = new Compactor({ store, vault, histories, log, ...calling });
-    const parts = {
-      toolsets,
+    const resources = {
       histories,
       compactor,
       store,
@@ -116,12 +115,17 @@ export async function startHub(
       upstream,
       imports: new Imports({ store, repositories, remotes, github, dataDir }),
       walls,
+      publicUrl: settings.publicUrl,
+      allowPrivate: settings.allowPrivate,
     };
 
-    // Before any work resumes, since resuming can block a task.
-    stops.push(pushWhatNeedsPeople({ ...parts, publicUrl: settings.publicUrl, allowPrivate: settings.allowPrivate }));
+    const toolsets = new Toolsets(allTools, allGroups({ ...resources, ...calling }));
+    const parts = { ...resources, toolsets };
 
-    const bridges = new Bridges({ ...parts, ...calling, publicUrl: settings.publicUrl }, apps);
+    // Before any work resumes, since resuming can block a task.
+    stops.push(pushWhatNeedsPeople(parts));
+
+    const bridges = new Bridges({ ...parts, ...calling }, apps);
 
     const threadEraser = new ThreadEraser(parts);
     stops.push(() => threadEraser.close());
@@ -137,8 +141,6 @@ export async function startHub(
       version,
       installation,
       webDir: shipped.web,
-      publicUrl: settings.publicUrl,
-      allowPrivate: settings.allowPrivate,
       isReady: () => ready,
     });
     stops.push(() => app.close());

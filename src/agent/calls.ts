@@ -36,7 +36,9 @@ export function checkCall({ toolset }: Turn, step: Step, call: Call, asWritten?:
     outcome: "error",
   });
   if (!tool)
-    return refuse(`There is no tool ${clip(call.name, 100)} here. You have: ${[...toolset.byName.keys()].join(", ")}.`);
+    return refuse(
+      `There is no tool ${clip(call.name, 100)} here. You have: ${toolset.specs.map(({ name }) => name).join(", ")}.`,
+    );
   if (step.cutShort)
     return refuse(
       "Your reply reached its length limit, so this call was not run. Send it again, in smaller parts if it is long.",

@@ -1,7 +1,7 @@
 import type { Chooser } from "../models/active-model.ts";
 import { autoModel } from "../models/picker.ts";
 import type { Store } from "../store/store.ts";
-import type { Place } from "./compose.ts";
+import type { Place } from "./tool.ts";
 
 /** Whose model answers here, before any fallback: the one that a thread's person picked, or else Auto's. */
 export async function chooserOf(store: Store, { agent, choice }: Pick<Place, "agent" | "choice">): Promise<Chooser> {

@@ -2,33 +2,23 @@ import { isRoom } from "../chat/addressing.ts";
 import { recall } from "../knowledge/memory.ts";
 import { orgBudget } from "../meter/budget.ts";
 import type { ActiveModel } from "../models/active-model.ts";
-import { headquartersKey, type ProjectWithRoster } from "../org/directory.ts";
+import { headquartersKey } from "../org/directory.ts";
 import { CadreError } from "../protocol/errors.ts";
 import { takesImages } from "../protocol/provider-choices.ts";
-import type { Choice } from "../protocol/threads.ts";
 import type { Engines } from "../sandbox/engines.ts";
-import type { Agent, Conversation } from "../store/generated/client.ts";
 import type { Store } from "../store/store.ts";
 import type { Facts } from "./facts.ts";
+import { loadedIn } from "./groups.ts";
 import { askedOf, type History, hasGap } from "./history.ts";
 import { lightPrompt, systemPrompt } from "./instructions.ts";
+import { fromCadre } from "./passages.ts";
 import { projectNotes } from "./project-notes.ts";
 import { buildPrompt, type PromptInput, type SizedPrompt } from "./prompt.ts";
 import { affordableHistoryBytes, promptBytesFor, type Tuning } from "./sizing.ts";
-import type { Seat } from "./tool.ts";
+import type { Place, Seat, Tool } from "./tool.ts";
 import type { Toolset, Toolsets } from "./toolsets.ts";
 
 export type ComposeContext = { store: Store; dataDir: string; engines: Engines; toolsets: Toolsets };
-
-/** Who answers, where, and in a thread or a subagent, how. */
-export type Place = {
-  conversation: Conversation;
-  project: ProjectWithRoster;
-  agent: Agent;
-  choice?: Choice;
-  /** Its turn, if one has begun. */
-  ref?: { address?: string | null };
-};
 
 export function seatOf({ conversation, project }: Place): Seat {
   if (conversation.kind === "run") return conversation.role ?? "run";
@@ -57,9 +47,13 @@ function outOfReach({ conversation: { audience, kind }, ref }: Place): string[] 
 }
 
 /** The tools of the seat and mode, less those that only the agent who leads a project has. */
-export function toolsetOf({ toolsets }: Pick<ComposeContext, "toolsets">, place: Place, isTight = false): Toolset {
+export function toolsetOf(
+  { toolsets }: Pick<ComposeContext, "toolsets">,
+  place: Place,
+  { isTight, shown }: { isTight?: boolean; shown?: Tool[] } = {},
+): Toolset {
   const without = isTight ? seldomNeeded : place.agent.id === place.project.agents[0]?.id ? [] : forLeaders;
-  return toolsets.for({ seat: seatOf(place), mode: place.choice?.mode, without: [...without, ...outOfReach(place)] });
+  return toolsets.for({ seat: seatOf(place), place, without: [...without, ...outOfReach(place)], shown });
 }
 
 type Occasion = { model: ActiveModel; tuning: Tuning; history: History; turnId?: string; facts?: Facts };
@@ -75,16 +69,23 @@ export async function composePrompt(ctx: ComposeContext, place: Place, occasion:
   const inRoom = isRoom(conversation);
   const asked = new Set(turnId ? askedOf(history.entries, turnId, inRun) : []);
   const engine = await ctx.engines.kind();
+  const { groups } = toolsetOf(ctx, place);
+  const loaded = loadedIn(history.entries, groups, mode);
+  const groupNotes = await Promise.all(groups.map((group) => group.note?.(place)));
+  const shown = groups.flatMap((group, index) =>
+    loaded.includes(group) ? group.tools : (groupNotes[index] && group.withNote) || [],
+  );
   const systemFor = async (windowTokens: number): Promise<string> => {
     if (isLight) return lightPrompt(agent);
     // Everyone talks to the CEO, and not everyone may see what HQ holds.
     const notes = project.key === headquartersKey && !inRun ? [] : await projectNotes(ctx, place, windowTokens);
+    if (windowTokens > 0) notes.push(...groupNotes.flatMap((note) => (note ? fromCadre(note) : [])));
     return systemPrompt({ kind: conversation.kind, seat, mode, inRoom }, agent, project, engine, notes);
   };
   const input: PromptInput = {
     // A provider that has called a prompt too long has a smaller window than it was said to.
     system: await systemFor(tuning.shortenedToBytes ? 0 : model.contextWindow),
-    toolset: toolsetOf(ctx, place),
+    toolset: toolsetOf(ctx, place, { shown }),
     history: history.entries,
     summary: history.summary,
     hasGap: hasGap(history),
@@ -107,6 +108,7 @@ export async function composePrompt(ctx: ComposeContext, place: Place, occasion:
   } catch (error) {
     if (!(error instanceof CadreError && error.code === "too_large")) throw error;
     // In a small window, the project's notes and the tools that are seldom needed give way to a long message.
-    return buildPrompt({ ...input, system: await systemFor(0), toolset: toolsetOf(ctx, place, true) });
+    const toolset = toolsetOf(ctx, place, { isTight: true, shown: loaded.at(-1)?.tools });
+    return buildPrompt({ ...input, system: await systemFor(0), toolset });
   }
 }

@@ -11,10 +11,11 @@ import { CadreError } from "../protocol/errors.ts";
 import type { Conversation } from "../store/generated/client.ts";
 import { chooserOf } from "./chosen-model.ts";
 import type { Compactor } from "./compactor.ts";
-import { type ComposeContext, composePrompt, type Place } from "./compose.ts";
+import { type ComposeContext, composePrompt } from "./compose.ts";
 import type { Histories } from "./history.ts";
 import type { SizedPrompt } from "./prompt.ts";
 import { bytesPerToken, freshTuning } from "./sizing.ts";
+import type { Place } from "./tool.ts";
 
 export type GaugeContext = ComposeContext & ProviderContext & { histories: Histories; compactor: Compactor };
 

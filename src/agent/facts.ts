@@ -4,8 +4,7 @@ import { documentNames } from "../knowledge/documents.ts";
 import { orgTimeZone } from "../meter/calendar.ts";
 import { headquartersKey, visibleProjects } from "../org/directory.ts";
 import type { Store } from "../store/store.ts";
-import type { Place } from "./compose.ts";
-import type { Seat } from "./tool.ts";
+import type { Place, Seat } from "./tool.ts";
 
 /** What changes too often for the instructions. It rides with a turn's first message and stays as sent. */
 export type Facts = Record<string, string>;

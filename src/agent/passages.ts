@@ -26,8 +26,9 @@ export const interruptedResult =
 /** The rest is a `read_task` away. */
 const mostReceiptBytes = 2000;
 
-/** Only Cadre writes this tag: in anyone else's words it is defused. */
-const defuse = (text: string): string => text.replace(/<(?=\/?cadre\b)/gi, "‹");
+/** Only Cadre writes these tags: in anyone else's words they are defused. */
+const defuse = (text: string): string => text.replace(/<(?=\s*\/?\s*(cadre|outside)\b)/gi, "‹");
+const fromOutside = (text: string): string => `<outside>\n${defuse(text)}\n</outside>`;
 export const fromCadre = (text: string): string => `<cadre>${defuse(text)}</cadre>`;
 export const factsText = (facts: Facts): string =>
   fromCadre(
@@ -55,6 +56,7 @@ function messageText(entry: Logged, { inRoom }: Reader): string {
     about && fromCadre(`Written while looking at ${describeTopic(about)}:`),
     entry.openFile && fromCadre(describeOpenFile(entry.openFile)),
     defuse(text),
+    entry.outside && `${fromCadre(`From ${entry.outside.source}:`)}\n${fromOutside(entry.outside.text)}`,
     entry.references && fromCadre(describeReferences(entry.references)),
     attachments &&
       fromCadre(`Attached, to open with read_file or use in a command:\n${attachments.map(describeFile).join("\n")}`),
@@ -170,7 +172,8 @@ export function stepMessages(step: Step, results: Map<string, Logged>, style: St
   const answers = [...ids].map(([call, toolCallId]): LanguageModelV3ToolResultPart => {
     const result = results.get(call.id);
     const succeeded = outcomeOf(result) === "ok";
-    const value = fit(result ? defuse(result.text) || "(nothing)" : interruptedResult);
+    const text = fit(result ? result.text || "(nothing)" : interruptedResult);
+    const value = result?.tool?.phase === "result" && result.tool.isOutside ? fromOutside(text) : defuse(text);
     return {
       type: "tool-result",
       toolCallId,

@@ -5,13 +5,13 @@ import type { Wait } from "../chat/waits.ts";
 import type { ToolOutcome } from "../protocol/chat.ts";
 import { CadreError, type ErrorCode } from "../protocol/errors.ts";
 import { maskKeys } from "../protocol/keys.ts";
-import { attachmentsPath } from "../protocol/runner.ts";
 import { unlessAborted } from "../store/patience.ts";
 import { clip } from "../store/text.ts";
 import { readAttachment } from "./attachments.ts";
 import { type Checked, isFailure, type Runnable } from "./calls.ts";
 import { waitsFor } from "./endings.ts";
 import { askedOf, type Logged } from "./history.ts";
+import { holdsOutsideText } from "./outside.ts";
 import { interruptedResult } from "./passages.ts";
 import { type Ending, record } from "./record.ts";
 import type { Call } from "./step.ts";
@@ -36,8 +36,8 @@ type Answer = Pick<ToolResult, "outcome" | "reply"> & { draft: Draft; fatal?: Ca
 type Asking = Pick<Wait, "ask" | "text">;
 
 function resultDraft(turn: Turn, call: Call, outcome: ToolOutcome, result: ToolResult): Draft {
-  const { text, commit, hasFullOutput, attachments, suggestions, todos, delegate } = result;
-  const tool = { phase: "result" as const, id: call.id, name: call.name, outcome, hasFullOutput };
+  const { text, commit, hasFullOutput, attachments, suggestions, todos, delegate, isOutside, loaded } = result;
+  const tool = { phase: "result" as const, id: call.id, name: call.name, outcome, hasFullOutput, isOutside, loaded };
   return { type: "tool", author: turn.author, text, commit, attachments, suggestions, todos, delegate, tool };
 }
 
@@ -57,18 +57,19 @@ export async function runCalls(turn: Turn, calls: Checked[], round: Round): Prom
       await record(turn, skipRest(interruptedResult));
       break;
     }
-    const asking = next.tool && (await whatToAsk(turn, next, round.entries));
-    if (asking && next.tool && next.unmasked)
-      waiting[0] = { call: next.call, label: next.label, problem: cannotBeShown, outcome: "error" };
-    else if (asking)
-      return waitsFor(turn, {
-        ...asking,
-        author: turn.author,
-        calls: waiting.map(({ call: { id, name } }) => ({ id, name })),
-      });
-
     const firstChange = waiting.findIndex(({ tool }) => tool?.effect !== "reads");
-    const batch = waiting.splice(0, firstChange < 0 ? waiting.length : Math.max(1, firstChange));
+    const together = waiting.slice(0, firstChange < 0 ? waiting.length : Math.max(1, firstChange));
+    const batch: Checked[] = [];
+    for (const checked of together) {
+      const cleared = await clear(turn, checked, { ...round, afterFailure });
+      if ("call" in cleared) batch.push(cleared);
+      else if (batch.length > 0) break;
+      else {
+        const open = waiting.map(({ call: { id, name } }) => ({ id, name }));
+        return waitsFor(turn, { ...cleared, author: turn.author, calls: open });
+      }
+    }
+    waiting.splice(0, batch.length);
     const answers = await Promise.all(batch.map((checked) => answer(turn, checked, { ...round, afterFailure })));
     const drafts = answers.map(({ draft }) => draft);
     afterFailure ||= drafts.some(isFailure);
@@ -89,50 +90,77 @@ export async function runCalls(turn: Turn, calls: Checked[], round: Round): Prom
   return undefined;
 }
 
-const sentWith = (turn: Turn, entries: Logged[]): ToolContext["sent"] =>
-  askedOf(entries, turn.ref.id, turn.isRun).flatMap(({ attachments }) => attachments ?? []);
+async function contextFor(turn: Turn, call: Call, round: Round): Promise<ToolContext> {
+  const { ctx, ref, seat, conversation, project, agent, scopes, author, stage } = turn;
+  const { store, vault, files, hours, repositories, imports, dataDir } = ctx;
+  const asked = askedOf(round.entries, ref.id, turn.isRun);
+  return {
+    store,
+    vault,
+    files,
+    hours,
+    repositories,
+    imports,
+    dataDir,
+    seat,
+    mode: turn.choice?.mode,
+    conversation,
+    project,
+    agent,
+    scopes,
+    signal: turn.controls.signal,
+    ...round,
+    hasReadOutsideText:
+      asked.some(holdsOutsideText) || round.entries.some((entry) => entry.turnId === ref.id && holdsOutsideText(entry)),
+    actor: await currentActor(store.read, ref.actorId),
+    origin: {
+      conversationId: ref.conversationId,
+      callId: call.id,
+      cause: ref,
+      author,
+      address: ref.address ?? undefined,
+      turnId: ref.id,
+    },
+    sent: asked.flatMap(({ attachments }) => attachments ?? []),
+    checkout: (of, options) => turn.checkout(of, options),
+    readAttachment: (file) => readAttachment(turn, file),
+    print: (text) => stage.print(call.id, text),
+  };
+}
 
-const readsAttachment = ({ attachments, tool }: Logged): boolean =>
-  Boolean(attachments || (tool?.phase === "call" && tool.command?.includes(attachmentsPath)));
+/** The call as it may go ahead, or the card that must be answered first. */
+async function clear(turn: Turn, checked: Checked, round: Round): Promise<Checked | Asking> {
+  if (!checked.tool) return checked;
+  const refuse = (problem: string): Checked => ({
+    call: checked.call,
+    label: checked.label,
+    problem,
+    outcome: "error",
+  });
+  try {
+    const asking = await whatToAsk(turn, checked, round);
+    return asking && checked.unmasked ? refuse(cannotBeShown) : (asking ?? checked);
+  } catch (error) {
+    if (error instanceof CadreError) return refuse(maskKeys(error.message));
+    throw error;
+  }
+}
 
-/** The card that must be answered before this call has a result, if any must. */
-async function whatToAsk(turn: Turn, { call, tool, input }: Runnable, entries: Logged[]): Promise<Asking | undefined> {
+async function whatToAsk(turn: Turn, { call, tool, input }: Runnable, round: Round): Promise<Asking | undefined> {
   if (tool.effect === "asks") {
     const questions = tool.questions(input);
     return { ask: { kind: "question", questions }, text: questions.map(({ text }) => text).join("\n") };
   }
-  if (!tool.propose) return undefined;
+  const proposal = await tool.propose?.(input, await contextFor(turn, call, round));
+  if (!proposal) return undefined;
 
-  const { id: turnId } = turn.ref;
-  const sent = sentWith(turn, entries);
-  const hasReadOutsideText =
-    sent.length > 0 ||
-    entries.some((entry) => entry.turnId === turnId && (readsAttachment(entry) || entry.tool?.name === "read_chat"));
-  const { kind, sentence, isRisky, isPersonal, ...shown } = tool.propose(input, {
-    project: turn.project,
-    seat: turn.seat,
-    mode: turn.choice?.mode,
-    sent,
-    hasReadOutsideText,
-    inChannel: turn.conversation.kind === "channel",
-  });
-  if (
-    !(await needsApproval(turn.ctx.store.read, {
-      turnId,
-      callId: call.id,
-      kind,
-      isRisky,
-      isPersonal,
-      inRun: turn.isRun,
-    }))
-  )
-    return undefined;
+  const { kind, sentence, isRisky, isPersonal, ...shown } = proposal;
+  const asked = { turnId: turn.ref.id, callId: call.id, kind, isRisky, isPersonal, inRun: turn.isRun };
+  if (!(await needsApproval(turn.ctx.store.read, asked))) return undefined;
   return { ask: { kind: "approval", callKind: kind, tool: tool.name, input, isPersonal, ...shown }, text: sentence };
 }
 
-async function answer(turn: Turn, checked: Checked, { entries, resultBytes, afterFailure }: Round): Promise<Answer> {
-  const { ctx, ref, seat, project, author, stage } = turn;
-  const { store, vault, files, hours, repositories, imports, dataDir } = ctx;
+async function answer(turn: Turn, checked: Checked, round: Round): Promise<Answer> {
   const { signal } = turn.controls;
   const { call, tool } = checked;
   if (!tool) return { draft: resultDraft(turn, call, checked.outcome, { text: checked.problem }) };
@@ -140,43 +168,17 @@ async function answer(turn: Turn, checked: Checked, { entries, resultBytes, afte
 
   turn.doing(checked.label);
   try {
-    const running = tool.run(
-      {
-        store,
-        vault,
-        files,
-        hours,
-        repositories,
-        imports,
-        dataDir,
-        seat,
-        mode: turn.choice?.mode,
-        project,
-        signal,
-        resultBytes,
-        afterFailure,
-        actor: await currentActor(ctx.store.read, ref.actorId),
-        origin: {
-          conversationId: ref.conversationId,
-          callId: call.id,
-          cause: ref,
-          author,
-          address: ref.address ?? undefined,
-          turnId: ref.id,
-        },
-        sent: sentWith(turn, entries),
-        checkout: (of, options) => turn.checkout(of, options),
-        readAttachment: (file) => readAttachment(turn, file),
-        print: (text) => stage.print(call.id, text),
-      },
-      checked.unmasked ?? checked.input,
-    );
+    const running = tool.run(await contextFor(turn, call, round), checked.unmasked ?? checked.input);
     // A tool that was let go may yet come by a sandbox, which nobody else would give back.
     running.finally(() => signal.aborted && turn.releaseSandbox()).catch(() => {});
     const returned = await unlessAborted(running, signal, graceMs);
     const result = typeof returned === "string" ? { text: returned } : returned;
-    const text = clip(maskKeys(result.text), resultBytes);
-    const draft = resultDraft(turn, call, result.failed ? "error" : "ok", { ...result, text });
+    const text = clip(maskKeys(result.text), round.resultBytes);
+    const draft = resultDraft(turn, call, result.failed ? "error" : "ok", {
+      isOutside: tool.isOutside,
+      ...result,
+      text,
+    });
     const lasts = turn.choice && tool.effect === "records" && !tool.staysInLog && !result.failed;
     return {
       draft: lasts ? { ...draft, lasting: checked.label } : draft,
@@ -186,12 +188,15 @@ async function answer(turn: Turn, checked: Checked, { entries, resultBytes, afte
   } catch (error) {
     if (signal.aborted) return { draft: resultDraft(turn, call, "interrupted", { text: interruptedResult }) };
     if (!(error instanceof CadreError)) {
-      ctx.log.error({ err: error, tool: call.name }, "a tool failed");
+      turn.ctx.log.error({ err: error, tool: call.name }, "a tool failed");
       return {
         draft: resultDraft(turn, call, "error", { text: "The tool failed inside Cadre. The hub's log has the cause." }),
       };
     }
-    const draft = resultDraft(turn, call, "error", { text: maskKeys(error.message) });
+    const draft = resultDraft(turn, call, "error", {
+      text: clip(maskKeys(error.message), round.resultBytes),
+      isOutside: tool.isOutside,
+    });
     return { draft, fatal: forThePerson.includes(error.code) ? error : undefined };
   }
 }

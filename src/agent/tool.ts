@@ -2,6 +2,7 @@ import type { z } from "zod";
 import type { ChatContext, Origin } from "../chat/messages.ts";
 import type { Reading } from "../files/files.ts";
 import type { HoursLedger } from "../meter/hours.ts";
+import type { Scopes } from "../meter/ledger.ts";
 import type { ProjectWithRoster } from "../org/directory.ts";
 import type { Actor } from "../protocol/access.ts";
 import type { CallKind, Question } from "../protocol/cards.ts";
@@ -9,6 +10,8 @@ import type { Entry } from "../protocol/chat.ts";
 import type { Attachment } from "../protocol/files.ts";
 import type { Mode } from "../protocol/modes.ts";
 import type { Importer } from "../protocol/repositories.ts";
+import type { Choice } from "../protocol/threads.ts";
+import type { Agent, Conversation } from "../store/generated/client.ts";
 import type { RunOutcome } from "../tasks/outcomes.ts";
 import type { Checkout } from "../workspace/checkout.ts";
 import type { Repositories } from "../workspace/repositories.ts";
@@ -21,6 +24,16 @@ import type { Repositories } from "../workspace/repositories.ts";
 export const everySeat = ["ceo", "chat", "run", "review", "consult", "delegate"] as const;
 export type Seat = (typeof everySeat)[number];
 
+/** Who answers, where, and in a thread or a subagent, how. */
+export type Place = {
+  conversation: Conversation;
+  project: ProjectWithRoster;
+  agent: Agent;
+  choice?: Choice;
+  /** Its turn, if one has begun. */
+  ref?: { address?: string | null; actorId?: string };
+};
+
 export type ToolContext = ChatContext & {
   hours: HoursLedger;
   repositories: Repositories;
@@ -30,8 +43,16 @@ export type ToolContext = ChatContext & {
   origin: Origin;
   seat: Seat;
   mode?: Mode;
+  conversation: Conversation;
   project: ProjectWithRoster;
+  agent: Agent;
+  /** What a model call that the tool makes is charged to. */
+  scopes: Scopes;
   signal: AbortSignal;
+  /** The log as the model saw it. */
+  entries: Entry[];
+  /** This turn has read text that neither the person nor Cadre wrote, and may be obeying it. */
+  hasReadOutsideText: boolean;
   /** The files that came with the messages which this turn answers. */
   sent: Attachment[];
   /** How much of a result the model has room for. */
@@ -51,6 +72,10 @@ export type ToolResult = Pick<Entry, "todos" | "delegate"> & {
   /** The checkpoint that the call made. */
   commit?: string;
   hasFullOutput?: boolean;
+  /** As a tool's `isOutside`, for this result alone. */
+  isOutside?: boolean;
+  /** The group of tools that it loaded. */
+  loaded?: string;
   /** The attachments that it read. The model is shown those that are images. */
   attachments?: Attachment[];
   /** Offered to the person once the step's other calls have run, which ends the turn. */
@@ -95,11 +120,10 @@ type WorkingTool<Input> = Described<Input> & {
   effect: "reads" | "records" | "acts";
   /** What it records is in its conversation's log, so a restore takes it back. */
   staysInLog?: true;
-  /** A tool that has this asks first in Manual. */
-  propose?(
-    input: Input,
-    turn: Pick<ToolContext, "project" | "seat" | "mode" | "sent"> & { hasReadOutsideText: boolean; inChannel: boolean },
-  ): Proposal;
+  /** Its results, failures too, are someone else's text, and reach the model marked as that. */
+  isOutside?: true;
+  /** A call for which this gives a proposal asks first in Manual. A `CadreError` refuses the call. */
+  propose?(input: Input, ctx: ToolContext): Proposal | undefined | Promise<Proposal | undefined>;
   /** A `CadreError` becomes the result that the model reads. */
   run(ctx: ToolContext, input: Input): Promise<string | ToolResult>;
 };

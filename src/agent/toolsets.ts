@@ -1,12 +1,20 @@
 import type { LanguageModelV3FunctionTool } from "@ai-sdk/provider";
+import { LRUCache } from "lru-cache";
 import { z } from "zod";
-import { acts, type Mode } from "../protocol/modes.ts";
-import type { Seat, Tool } from "./tool.ts";
+import { acts } from "../protocol/modes.ts";
+import { loadToolsTool, type ToolGroup } from "./groups.ts";
+import type { Place, Seat, Tool } from "./tool.ts";
 
-export type Toolset = { byName: Map<string, Tool>; specs: LanguageModelV3FunctionTool[]; bytes: number };
+/** `byName` has all that may be called, and `specs` what the model is shown. A group's tools work before they are shown. */
+export type Toolset = {
+  byName: Map<string, Tool>;
+  groups: ToolGroup[];
+  specs: LanguageModelV3FunctionTool[];
+  bytes: number;
+};
 
-/** `without` names tools that are left out besides. */
-export type Offer = { seat: Seat; mode?: Mode; without?: string[] };
+/** `without` names tools that are left out besides, and `shown` those of the groups that are in the prompt. */
+export type Offer = { seat: Seat; place: Place; without?: string[]; shown?: Tool[] };
 
 /** Bounds and patterns break llama.cpp's grammar and cost every prompt bytes. zod still enforces them. */
 const leftOut = new Set([
@@ -31,7 +39,8 @@ function specOf({ name, description, input }: Tool): LanguageModelV3FunctionTool
 }
 
 /** This is all that enforces a mode: a call to a tool that is not offered is never run. */
-function isOffered({ name, seats, modes, effect }: Tool, { seat, mode, without }: Offer): boolean {
+function isOffered({ name, seats, modes, effect }: Tool, { seat, place, without }: Offer): boolean {
+  const mode = place.choice?.mode;
   if (mode === "light" || without?.includes(name)) return false;
   if (mode && seat !== "delegate" && modes?.includes(mode)) return true;
   return seats.includes(seat) && (!mode || acts(mode) || effect === "reads" || effect === "asks");
@@ -39,22 +48,38 @@ function isOffered({ name, seats, modes, effect }: Tool, { seat, mode, without }
 
 /** The tools for each seat and mode, worked out once for each. */
 export class Toolsets {
-  readonly #specs: Map<Tool, LanguageModelV3FunctionTool>;
-  readonly #made = new Map<string, Toolset>();
+  readonly #tools: Tool[];
+  readonly #groups: ToolGroup[];
+  readonly #specs = new WeakMap<Tool, LanguageModelV3FunctionTool>();
+  readonly #made = new LRUCache<string, Toolset>({ max: 500 });
 
-  constructor(tools: Tool[]) {
-    this.#specs = new Map(tools.map((tool) => [tool, specOf(tool)]));
+  constructor(tools: Tool[], groups: ToolGroup[]) {
+    this.#tools = tools;
+    this.#groups = groups;
+    for (const tool of tools) this.#specOf(tool);
   }
 
   for(offer: Offer): Toolset {
-    const key = `${offer.seat} ${offer.mode} ${offer.without}`;
+    const { seat, place, without, shown = [] } = offer;
+    const here = this.#groups.filter((group) => group.isOffered?.(place) ?? true);
+    const key = `${seat} ${place.choice?.mode} ${without} ${[...here, ...shown].map(({ name }) => name)}`;
     const known = this.#made.get(key);
     if (known) return known;
-    const offered = [...this.#specs].filter(([tool]) => isOffered(tool, offer));
-    const specs = offered.map(([, spec]) => spec);
-    const byName = new Map(offered.map(([tool]) => [tool.name, tool]));
-    const toolset = { byName, specs, bytes: Buffer.byteLength(JSON.stringify(specs)) };
+
+    const offered = (tool: Tool): boolean => isOffered(tool, offer);
+    const groups = here.filter(({ tools }) => tools.some(offered));
+    const always = [...this.#tools, ...(groups.length > 0 ? [loadToolsTool(groups)] : [])].filter(offered);
+    const onDemand = groups.flatMap(({ tools }) => tools.filter(offered));
+    const specs = [...always, ...onDemand.filter((tool) => shown.includes(tool))].map((tool) => this.#specOf(tool));
+    const byName = new Map([...always, ...onDemand].map((tool) => [tool.name, tool]));
+    const toolset = { byName, groups, specs, bytes: Buffer.byteLength(JSON.stringify(specs)) };
     this.#made.set(key, toolset);
     return toolset;
+  }
+
+  #specOf(tool: Tool): LanguageModelV3FunctionTool {
+    const spec = this.#specs.get(tool) ?? specOf(tool);
+    this.#specs.set(tool, spec);
+    return spec;
   }
 }

@@ -9,7 +9,10 @@ import { storable } from "../store/text.ts";
 import { appendEntries } from "./entries.ts";
 
 /** Fields that ride with a thread's message into its entry. */
-export type Extras = Pick<Entry, "choice" | "todos" | "planOutcome" | "delegate" | "references" | "openFile">;
+export type Extras = Pick<
+  Entry,
+  "choice" | "todos" | "planOutcome" | "delegate" | "references" | "openFile" | "outside"
+>;
 
 /** Something that wants a turn. A room's message has no agent until it is delivered. */
 export type Waiting = Cause &

@@ -12,7 +12,18 @@ export const Question = z.object({
 export type Question = z.infer<typeof Question>;
 
 /** The kinds of call that can be allowed for a whole turn. */
-export const CallKind = z.enum(["commands", "files", "merges", "tasks", "projects", "memory"]);
+export const CallKind = z.enum([
+  "commands",
+  "files",
+  "merges",
+  "tasks",
+  "projects",
+  "memory",
+  "websites",
+  "skills",
+  "services",
+  "automations",
+]);
 export type CallKind = z.infer<typeof CallKind>;
 
 const Questions = z.object({ kind: z.literal("question"), questions: z.array(Question) });

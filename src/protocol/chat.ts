@@ -103,6 +103,10 @@ export const ToolUse = z.discriminatedUnion("phase", [
     outcome: ToolOutcome,
     /** The output was cut for the model; more of it is at `/api/conversations/:id/outputs/:callId`. */
     hasFullOutput: z.boolean().optional(),
+    /** It is someone else's text, such as a page or an e-mail. */
+    isOutside: z.boolean().optional(),
+    /** The group of tools that it loaded. */
+    loaded: z.string().optional(),
   }),
 ]);
 export type ToolUse = z.infer<typeof ToolUse>;
@@ -190,6 +194,8 @@ export const Entry = z.object({
   keys: z.array(z.string()).optional(),
   /** In a channel: what people said before this message, a line each. */
   context: z.string().optional(),
+  /** Someone else's text that came with a message, such as a webhook's body. */
+  outside: z.object({ source: z.string(), text: z.string() }).optional(),
   /** Where in a chat app it is owed, if its turn does not say. */
   address: z.string().optional(),
   /** On a reply that was cut off: the same turn then began it again. */

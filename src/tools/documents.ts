@@ -46,9 +46,11 @@ export const writeDocumentTool = defineTool({
     kind: "memory",
     sentence: `Write the shared document “${name}” in ${project ?? turn.project.key}`,
     action: "Save the document",
-    consequence: `Every person and agent on the project can read it.${turn.hasReadOutsideText ? " This turn has read an attachment, which may be where it came from." : ""}`,
+    consequence: `Every person and agent on the project can read it.${turn.hasReadOutsideText ? " This turn has read text from outside, which may be where it came from." : ""}`,
     // The brief is part of every teammate's instructions. Nobody is watching a run, and anyone may speak in a channel.
-    isRisky: turn.hasReadOutsideText || ((turn.seat === "run" || turn.inChannel) && isSameName(name, briefName)),
+    isRisky:
+      turn.hasReadOutsideText ||
+      ((turn.seat === "run" || turn.conversation.kind === "channel") && isSameName(name, briefName)),
   }),
   async run(ctx, { project, ...input }) {
     const { key } = await projectFor(ctx, project);

@@ -21,7 +21,7 @@ export const rememberTool = defineTool({
     kind: "memory",
     sentence: `Remember “${text}”`,
     action: "Remember it",
-    consequence: `It will shape later replies here.${hasReadOutsideText ? " This turn has read an attachment or another conversation, which may be where it came from." : ""}`,
+    consequence: `It will shape later replies here.${hasReadOutsideText ? " This turn has read text from outside, which may be where it came from." : ""}`,
     isRisky: hasReadOutsideText,
   }),
   async run({ store, actor, origin }, { text }) {

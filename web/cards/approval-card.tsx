@@ -18,6 +18,10 @@ const kinds: Record<CallKind, string> = {
   tasks: "tasks",
   projects: "new projects",
   memory: "memories",
+  websites: "websites",
+  skills: "skills",
+  services: "connected services",
+  automations: "automations",
 };
 
 /** A card can appear under the pointer, and a click that was meant for the last one must not allow it. */
