@@ -2,7 +2,7 @@ import { lookup } from "node:dns/promises";
 import { once } from "node:events";
 import { connect, isIP, type Socket } from "node:net";
 import { networkInterfaces } from "node:os";
-import { egressLimits, parseHost, type Target } from "../protocol/egress.ts";
+import { egressLimits, targetOf } from "../protocol/egress.ts";
 import { CadreError } from "../protocol/errors.ts";
 import type { Dialler } from "../sandbox/walls.ts";
 import { unlessAborted } from "../store/patience.ts";
@@ -45,11 +45,6 @@ export function guardedDialler(
       }
     },
   };
-}
-
-function targetOf({ host, protocol }: URL): Target | undefined {
-  const parsed = parseHost(host);
-  return parsed ? { host: parsed.host, port: parsed.port ?? (protocol === "https:" ? 443 : 80) } : undefined;
 }
 
 async function connectTo(addresses: string[], port: number, signal: AbortSignal): Promise<Socket> {

@@ -5,6 +5,7 @@ import { isIP, type LookupFunction } from "node:net";
 import { Client } from "undici";
 import { CadreError } from "../protocol/errors.ts";
 import { isPublicAddress } from "./addresses.ts";
+import { readUpTo } from "./read-up-to.ts";
 
 /** `allowPrivate` lists each `host:port` that an admin trusts: it may be private, and may speak plain HTTP. */
 export type Guard = { allowPrivate: readonly string[] };
@@ -88,18 +89,4 @@ export async function requestGuarded(guard: Guard, request: GuardedRequest): Pro
     signal?.removeEventListener("abort", onAbort);
     await client.destroy();
   }
-}
-
-async function readUpTo(
-  stream: AsyncIterable<Buffer>,
-  maxBytes: number,
-): Promise<{ body: Buffer; truncated: boolean }> {
-  const chunks: Buffer[] = [];
-  let size = 0;
-  for await (const chunk of stream) {
-    chunks.push(chunk);
-    size += chunk.length;
-    if (size > maxBytes) break;
-  }
-  return { body: Buffer.concat(chunks, Math.min(size, maxBytes)), truncated: size > maxBytes };
 }

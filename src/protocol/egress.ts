@@ -24,6 +24,11 @@ export function parseHost(text: string): { host: string; port?: number } | null 
   return isSound ? { host, port } : null;
 }
 
+export function targetOf({ host, protocol }: URL): Target | undefined {
+  const parsed = parseHost(host);
+  return parsed ? { host: parsed.host, port: parsed.port ?? (protocol === "https:" ? 443 : 80) } : undefined;
+}
+
 export const spellHost = ({ host, port }: { host: string; port?: number }): string =>
   `${host.includes(":") ? `[${host}]` : host}${port ? `:${port}` : ""}`;
 
