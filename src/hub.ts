@@ -14,6 +14,7 @@ import { GitHub } from "./connections/github.ts";
 import { Bridges } from "./delivery/bridges.ts";
 import { tellOwnerOfBudgets } from "./delivery/budget-alerts.ts";
 import { pushWhatNeedsPeople } from "./delivery/push.ts";
+import { relayToApps } from "./delivery/relays.ts";
 import { Files } from "./files/files.ts";
 import { ThreadEraser } from "./flows/erase-thread.ts";
 import { Imports } from "./flows/import-project.ts";
@@ -164,7 +165,7 @@ export async function startHub(
       await stopped;
     });
     stops.push(watchCards(store, log), reportToThreads(parts));
-    stops.push(tellOwnerOfBudgets(parts), () => bridges.close());
+    stops.push(tellOwnerOfBudgets(parts), relayToApps(parts), () => bridges.close());
     await bridges.start();
     ready = true;
 

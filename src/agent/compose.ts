@@ -46,6 +46,12 @@ function outOfReach({ conversation: { audience, kind }, ref }: Place): string[] 
   return kind === "app" || ref?.address ? [] : ["switch_chat"];
 }
 
+/** Only a turn that nobody asked for may keep quiet, and it has nobody to suggest a reply to. */
+function outOfPlace({ choice }: Place): string[] {
+  if (!choice?.unattended) return ["stay_quiet"];
+  return choice.unattended === "reports" ? ["suggest_replies"] : ["suggest_replies", "stay_quiet"];
+}
+
 /** The tools of the seat and mode, less those that only the agent who leads a project has. */
 export function toolsetOf(
   { toolsets }: Pick<ComposeContext, "toolsets">,
@@ -53,7 +59,12 @@ export function toolsetOf(
   { isTight, shown }: { isTight?: boolean; shown?: Tool[] } = {},
 ): Toolset {
   const without = isTight ? seldomNeeded : place.agent.id === place.project.agents[0]?.id ? [] : forLeaders;
-  return toolsets.for({ seat: seatOf(place), place, without: [...without, ...outOfReach(place)], shown });
+  return toolsets.for({
+    seat: seatOf(place),
+    place,
+    without: [...without, ...outOfReach(place), ...outOfPlace(place)],
+    shown,
+  });
 }
 
 type Occasion = { model: ActiveModel; tuning: Tuning; history: History; turnId?: string; facts?: Facts };

@@ -46,7 +46,8 @@ export function fellSilent(turn: Turn, history: Logged[], step: Step, drafts: Dr
   const { isRun } = turn;
   // After its tools have run, a model may rightly have nothing to add.
   const hasActed = (): boolean => history.some((entry) => entry.turnId === turn.ref.id && outcomeOf(entry) === "ok");
-  if (drafts.length === 0 && (isRun || !hasActed())) return failed(isRun, new CadreError("provider_failed", noAnswer));
+  if (drafts.length === 0 && !turn.choice?.unattended && (isRun || !hasActed()))
+    return failed(isRun, new CadreError("provider_failed", noAnswer));
   if (step.cutShort) return failed(isRun, new CadreError("limit_reached", tooLong), drafts);
   if (turn.seat === "consult")
     return { status: "done", drafts, outcome: { kind: "answered", text: wordsOf(step, "text") } };

@@ -83,7 +83,7 @@ async function takeSteps(turn: Turn): Promise<Finish> {
       if (ending) return { ending };
       pace.noteCalls(calls);
     } else {
-      const { nudge, isWaiting } = await unfinishedIn(turn, entries);
+      const { nudge, isWaiting } = await unfinishedIn(turn, entries, drafts.length === 0);
       const prod = pace.prodAfter(step, nudge);
       if (!prod && isWaiting) return { ending: { status: "done", drafts, outcome: { kind: "delegated" } }, settled };
       if (!prod) return { ending: fellSilent(turn, entries, step, drafts), settled };
@@ -96,7 +96,10 @@ async function takeSteps(turn: Turn): Promise<Finish> {
 /** The step's words, then its calls. The first entry carries the reply as the model gave it. */
 function stepDrafts(turn: Turn, step: Step, calls: Checked[]): Draft[] {
   const text = wordsOf(step, "text");
-  const words: Draft[] = text ? [{ type: "message", author: turn.author, text, status: "complete" }] : [];
+  const unattended = turn.choice?.unattended;
+  const marks =
+    unattended && (calls.length > 0 ? { isAside: true } : unattended === "passes_on" && { isPassedOn: true });
+  const words: Draft[] = text ? [{ type: "message", author: turn.author, text, status: "complete", ...marks }] : [];
   const [first, ...rest] = [...words, ...calls.map((checked) => callDraft(turn, checked))];
   if (!first) return [];
   return [

@@ -31,7 +31,7 @@ const graceMs = 5000;
 /** What a step's calls share. `entries` is the log as the model saw it. */
 export type Round = { entries: Logged[]; resultBytes: number; afterFailure: boolean };
 
-type Answer = Pick<ToolResult, "outcome" | "reply"> & { draft: Draft; fatal?: CadreError };
+type Answer = Pick<ToolResult, "outcome" | "reply" | "isQuiet"> & { draft: Draft; fatal?: CadreError };
 
 type Asking = Pick<Wait, "ask" | "text">;
 
@@ -76,7 +76,7 @@ export async function runCalls(turn: Turn, calls: Checked[], round: Round): Prom
     hasSuggested ||= drafts.some(({ suggestions }) => suggestions);
 
     const { outcome, reply } = answers.find((answered) => answered.outcome || answered.reply) ?? {};
-    if (outcome || reply) {
+    if (outcome || reply || answers.some(({ isQuiet }) => isQuiet)) {
       const lastWord: Draft[] = reply ? [{ type: "message", author: turn.author, status: "complete", ...reply }] : [];
       return { status: "done", outcome, drafts: [...drafts, ...skipRest("Not run: the turn had ended."), ...lastWord] };
     }
@@ -184,6 +184,7 @@ async function answer(turn: Turn, checked: Checked, round: Round): Promise<Answe
       draft: lasts ? { ...draft, lasting: checked.label } : draft,
       outcome: result.outcome,
       reply: result.reply,
+      isQuiet: result.isQuiet,
     };
   } catch (error) {
     if (signal.aborted) return { draft: resultDraft(turn, call, "interrupted", { text: interruptedResult }) };

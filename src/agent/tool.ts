@@ -82,6 +82,8 @@ export type ToolResult = Pick<Entry, "todos" | "delegate"> & {
   suggestions?: string[];
   /** The agent's last word, which ends the turn. */
   reply?: Pick<Entry, "text" | "plan">;
+  /** Ends the turn with nothing said. */
+  isQuiet?: true;
   /** Ends the turn, and is recorded in the same write as this result. */
   outcome?: RunOutcome;
 };

@@ -15,8 +15,15 @@ function hasOpenTodos(entries: Logged[], turnId: string): boolean {
 }
 
 /** What is left to do when a step has called no tool. */
-export async function unfinishedIn({ ctx, ref, seat, toolset }: Turn, entries: Logged[]): Promise<Unfinished> {
+export async function unfinishedIn(
+  { ctx, ref, seat, toolset }: Turn,
+  entries: Logged[],
+  isEmpty: boolean,
+): Promise<Unfinished> {
   const { read } = ctx.store;
+  // A model may give its result along with its last call, and then think that it has nothing to add.
+  if (isEmpty && entries.some(({ isAside, turnId }) => isAside && turnId === ref.id))
+    return { nudge: "Only a last reply is passed on. Give your result now, if there is one." };
   if (seat === "review") return { nudge: "The review is still open. Carry on, or end it with review_task." };
   if (seat === "run") {
     if ((await countOpenSubtasks(read, await taskOfRun(read, ref.conversationId))) > 0) return { isWaiting: true };

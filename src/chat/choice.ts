@@ -48,7 +48,7 @@ export async function choose(tx: Tx, actor: Actor, id: string, change: ChoiceCha
   const stored = await tx.db.conversation.findUniqueOrThrow({ where: { id }, select });
   const before = choiceOf(stored) as Choice;
   const { mode = before.mode, model = before.model } = change;
-  const choice: Choice = { ...before, mode, model: model ?? undefined };
+  const choice: Choice = { ...before, mode, model: model ?? undefined, unattended: undefined };
   requireChoosable(actor, choice);
   if (change.model) await requireModelOf(tx.db, choice);
   if (stored.kind === "thread") choice.effort = await effortFor(tx, actor, stored, choice, change.effort);

@@ -1,7 +1,7 @@
 import type { Logger } from "pino";
-import { personAudience } from "../access/rights.ts";
 import { requireConversation } from "../chat/conversations.ts";
 import { appendEntries, notice } from "../chat/entries.ts";
+import { privateChatOf } from "../chat/relay.ts";
 import type { BudgetAlert, Person } from "../store/generated/client.ts";
 import type { Store, Tx } from "../store/store.ts";
 import { watchRows } from "../store/watch.ts";
@@ -39,14 +39,7 @@ async function tell(
   const saidIn = task ? task.originId : conversationId;
   if (isSpent && saidIn !== streamId) await appendEntries(tx, streamId, [notice("error", "budget_alert", text)]);
 
-  const accounts = await tx.db.identity.findMany({
-    where: { personId: owner.id },
-    select: { app: true, externalId: true },
-  });
-  const place = await tx.db.place.findFirst({
-    where: { actorId: owner.id, OR: accounts, conversation: { kind: "app", audience: personAudience(owner.id) } },
-    orderBy: { heardAt: "desc" },
-  });
+  const place = await privateChatOf(tx.db, owner.id);
   if (!place || place.conversationId === saidIn) return;
   await owe(tx, { ...place, threadId: "" }, { text: literal(text), conversationId: place.conversationId });
 }

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { createLinkCode, linkIdentity, listIdentities, unlinkIdentity } from "../access/identities.ts";
+import { appsReaching } from "../chat/relay.ts";
 import { changeChannel, listChannels } from "../delivery/channel-settings.ts";
 import { retryDelivery } from "../delivery/outbox.ts";
 import {
@@ -10,6 +11,7 @@ import {
   Identity,
   LinkCode,
   NewIdentity,
+  ReachableApp,
 } from "../protocol/apps.ts";
 import { listOf } from "../protocol/common.ts";
 import { IdParams, noContent, type Routes } from "./context.ts";
@@ -32,6 +34,13 @@ export const appRoutes: Routes = async (app, { ctx }) => {
   app.delete("/api/bridges/:app", { schema: { params: ofApp } }, ({ actor, params }, reply) =>
     noContent(reply, bridges.remove(actor, params.app)),
   );
+
+  app.get("/api/me/apps", { schema: { response: { 200: listOf(ReachableApp) } } }, async ({ actor }) => ({
+    items: (await appsReaching(store.read, actor.id)).map((name) => ({
+      app: name,
+      label: bridges.require(name).label,
+    })),
+  }));
 
   app.get("/api/identities", { schema: { response: { 200: listOf(Identity) } } }, async ({ actor }) => ({
     items: await listIdentities(store, actor),

@@ -76,3 +76,7 @@ export const ChannelChange = z.strictObject({
   bind: z.strictObject({ topicId: z.string().max(100).default(""), roomId: z.string().nullable() }).optional(),
 });
 export type ChannelChange = z.infer<typeof ChannelChange>;
+
+/** A chat app in which the caller has a private chat with the bot, so that results can be sent there. */
+export const ReachableApp = z.object({ app: z.string(), label: z.string() });
+export type ReachableApp = z.infer<typeof ReachableApp>;

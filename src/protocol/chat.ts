@@ -200,6 +200,10 @@ export const Entry = z.object({
   address: z.string().optional(),
   /** On a reply that was cut off: the same turn then began it again. */
   retried: z.boolean().optional(),
+  /** On words between the steps of an unattended turn, which are not its result. */
+  isAside: z.boolean().optional(),
+  /** On a reply that is only for the turn that follows. */
+  isPassedOn: z.boolean().optional(),
   /** Replies that the agent offers the person. */
   suggestions: z.array(z.string()).optional(),
 });

@@ -31,6 +31,7 @@ export type HubEvent =
   | { type: "queue.changed"; conversationId: string }
   | { type: "inbox.changed"; app: string; chatId: string }
   | { type: "outbox.changed"; spot: { app: string; chatId: string; topicId: string; threadId: string } }
+  | { type: "relay.asked" }
   | { type: "credential.revoked"; credentialId: string }
   | { type: "changed"; resource: Resource; id: string; projectId?: string; audience?: string };
 

@@ -11,11 +11,15 @@ export const Choice = z.object({
   model: ModelRef.optional(),
   /** Absent for the model's default. */
   effort: Effort.optional(),
+  /** No person has asked for it. Its reply is for them, if it has one, or only for the turn that follows. */
+  unattended: z.enum(["reports", "passes_on"]).optional(),
 });
 export type Choice = z.infer<typeof Choice>;
 
 /** What is left out stays as it is. A `model` of `null` is Auto, and an `effort` of `null` is the model's default. */
-export const ChoiceChange = Choice.extend({ model: ModelRef.nullable(), effort: Effort.nullable() }).partial();
+export const ChoiceChange = Choice.omit({ unattended: true })
+  .extend({ model: ModelRef.nullable(), effort: Effort.nullable() })
+  .partial();
 export type ChoiceChange = z.infer<typeof ChoiceChange>;
 
 const Line = z.string().trim().min(1).max(200);

@@ -11,7 +11,7 @@ import { createProjectTool, deleteProjectTool, proposeHireTool, readOrgTool, rea
 import { presentPlanTool, updateTodosTool } from "./planning.ts";
 import { runCommandTool } from "./run-command.ts";
 import { sendFileTool } from "./send-file.ts";
-import { askUserTool, suggestRepliesTool } from "./talking.ts";
+import { askUserTool, stayQuietTool, suggestRepliesTool } from "./talking.ts";
 import { createTaskTool, listTasksTool, readDiffTool, readTaskTool } from "./tasks.ts";
 import { readUsageTool } from "./usage.ts";
 
@@ -55,4 +55,5 @@ export const allTools: Tool[] = [
   askProjectTool,
   readChatTool,
   switchChatTool,
+  stayQuietTool,
 ];

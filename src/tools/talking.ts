@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { defineQuestionTool, defineTool } from "../agent/tool.ts";
 import { Question } from "../protocol/cards.ts";
+import { modes } from "../protocol/modes.ts";
 
 const mostSuggestions = 3;
 
@@ -37,4 +38,17 @@ export const suggestRepliesTool = defineTool({
   staysInLog: true,
   activity: "Suggesting replies",
   run: async (_, { replies }) => ({ text: "Offered.", suggestions: [...new Set(replies)].slice(0, mostSuggestions) }),
+});
+
+export const stayQuietTool = defineTool({
+  name: "stay_quiet",
+  description:
+    "Nobody is watching this turn, and your last reply will be sent to the person. If there is nothing that they would want to be told, call this instead. It ends your turn.",
+  input: z.object({}),
+  seats: [],
+  modes,
+  effect: "records",
+  staysInLog: true,
+  activity: "Nothing to report",
+  run: async () => ({ text: "The person was not disturbed.", isQuiet: true }),
 });

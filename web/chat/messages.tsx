@@ -12,6 +12,7 @@ import { Monogram } from "../ui/monogram.tsx";
 import { AttachmentList } from "./attachment-list.tsx";
 import { useSurroundings } from "./conversation-context.ts";
 import type { LiveTurn } from "./conversation-state.ts";
+import { FoldedQuote } from "./folded-quote.tsx";
 import { ConvertButton, ReplyActions } from "./message-actions.tsx";
 import { NoticeLine } from "./notice-line.tsx";
 import { splitQuote } from "./quotes.ts";
@@ -82,12 +83,15 @@ export function Bubble({ text, files, topic, subject, waiting, beside, children 
 
 /** The person's own, a colleague's, or one that an agent passed on. A run's or a subagent's first is its brief. */
 function Incoming({ entry }: { entry: Entry }): ReactNode {
-  const { text, author, attachments, about } = entry;
+  const { text, author, attachments, about, outside } = entry;
+  const quote = outside && <FoldedQuote label={`From ${outside.source}`} text={outside.text} />;
   const isBrief = ["run", "delegate"].includes(useSurroundings().kind) && entry.seq === 1;
   const myId = useMe().data?.id;
   if (author.kind === "person" && (author.id ?? myId) === myId && !isBrief) {
     return (
-      <Bubble text={text} files={attachments} topic={about} subject={entry} beside={<ConvertButton entry={entry} />} />
+      <Bubble text={text} files={attachments} topic={about} subject={entry} beside={<ConvertButton entry={entry} />}>
+        {quote}
+      </Bubble>
     );
   }
   if (author.kind !== "agent" && !isBrief) {
@@ -96,14 +100,10 @@ function Incoming({ entry }: { entry: Entry }): ReactNode {
         <Byline name={author.name} at={entry.createdAt} />
         <div className="group flex gap-1 pl-9.5">
           <div className="flex min-w-0 flex-1 flex-col gap-1.5">
-            {entry.context && (
-              <details className="text-sm text-muted">
-                <summary className="w-fit rounded-sm text-xs hover:text-ink">What was said before this</summary>
-                <p className="mt-1 border-l pl-3 whitespace-pre-wrap wrap-anywhere">{entry.context}</p>
-              </details>
-            )}
+            {entry.context && <FoldedQuote label="What was said before this" text={entry.context} />}
             {about && <TopicLabel topic={about} />}
             <p className="whitespace-pre-wrap wrap-anywhere">{text}</p>
+            {quote}
             <AttachmentList files={attachments} />
           </div>
           <ConvertButton entry={entry} />
@@ -117,6 +117,7 @@ function Incoming({ entry }: { entry: Entry }): ReactNode {
         {isBrief ? "Brief" : "Message"} from {author.name}
       </p>
       <Markdown text={text} />
+      {quote}
       <AttachmentList files={attachments} />
     </div>
   );
