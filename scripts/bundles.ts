@@ -1,4 +1,5 @@
 import type { BuildOptions } from "esbuild";
+import { leanPrisma } from "./lean-prisma.ts";
 
 const forNode: BuildOptions = { bundle: true, platform: "node", target: "node20", logLevel: "warning" };
 
@@ -12,7 +13,8 @@ export const bundles: BuildOptions[] = [
     splitting: true,
     minifyWhitespace: true,
     // These load native code or their own files from where they are installed.
-    external: ["better-sqlite3", "dockerode", "grammy", "@slack/*", "discord.js", "@prisma/client"],
+    external: ["better-sqlite3", "dockerode", "grammy", "@slack/*", "discord.js", "@prisma/client/runtime/query_compiler_*"],
+    plugins: [leanPrisma],
     banner: {
       js: 'import { createRequire as requireFrom } from "node:module"; const require = requireFrom(import.meta.url);',
     },

@@ -2,6 +2,7 @@ import { limits } from "../protocol/limits.ts";
 import { clip } from "../store/text.ts";
 import type { Logged } from "./history.ts";
 import { factsText, type Passage, type Reader, stepMessages } from "./passages.ts";
+import { callsOf } from "./step.ts";
 
 // Which passages a prompt has room for, and how large each may be.
 
@@ -36,21 +37,31 @@ export function keepNewestImages(passages: Passage[], room: number): void {
   }
 }
 
+/** Each step measures the whole history again, and only its end is new. `as` is all else that the size depends on. */
+const sizes = new WeakMap<object, { as: string; bytes: number }>();
+
+function sizeOnce(of: object, as: string, work: () => number): number {
+  const known = sizes.get(of);
+  if (known?.as === as) return known.bytes;
+  const bytes = work();
+  sizes.set(of, { as, bytes });
+  return bytes;
+}
+
 function measure(passage: Passage, origin: string | null, textBytes?: number): Measured {
   const forImages = (passage.images?.length ?? 0) * imageBytes + (passage.unseenImages ? noteBytes : 0);
   if (passage.kind === "heard") {
     const text = textBytes === undefined ? passage.text : clip(passage.text, textBytes);
-    return {
-      ...passage,
-      text,
-      wasClipped: text !== passage.text,
-      bytes: jsonBytes(text) + messageOverhead + forImages,
-    };
+    const bytes = sizeOnce(passage.entry, text, () => jsonBytes(text)) + messageOverhead + forImages;
+    return { ...passage, text, wasClipped: text !== passage.text, bytes };
   }
   const { step, results } = passage;
-  const messages = stepMessages(step, results, { origin, idOf: ({ id }) => `call_${id}`, textBytes });
-  const factsBytes = step.facts ? jsonBytes(factsText(step.facts)) + messageOverhead : 0;
-  return { ...passage, textBytes, bytes: jsonBytes(messages) + factsBytes + forImages };
+  const answered = callsOf(step).map(({ id }) => results.get(id)?.seq);
+  const bytes = sizeOnce(step, `${step.origin === origin} ${textBytes} ${answered}`, () => {
+    const messages = stepMessages(step, results, { origin, idOf: ({ id }) => `call_${id}`, textBytes });
+    return jsonBytes(messages) + (step.facts ? jsonBytes(factsText(step.facts)) + messageOverhead : 0);
+  });
+  return { ...passage, textBytes, bytes: bytes + forImages };
 }
 
 /** A message that is too long can be sent again in fewer words. A run's brief cannot, so it is clipped instead. */

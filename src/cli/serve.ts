@@ -11,6 +11,8 @@ export async function serve(settings: Settings): Promise<void> {
   // Optimising Prisma's WebAssembly costs 80 MB and gains little, since the plans of frequent queries are cached.
   setFlagsFromString("--no-wasm-dynamic-tiering");
   setFlagsFromString("--no-wasm-tier-up");
+  // With memory to spare, V8 lets garbage grow to four times what is live before it collects.
+  setFlagsFromString("--heap-growing-percent=60");
   // The handlers stay on: npm passes on the Ctrl+C that the terminal has already sent.
   const signalled = new Promise((resolve) => process.on("SIGTERM", resolve).on("SIGINT", resolve));
   const log = createLog(settings.logLevel);
