@@ -13,7 +13,14 @@ export const bundles: BuildOptions[] = [
     splitting: true,
     minifyWhitespace: true,
     // These load native code or their own files from where they are installed.
-    external: ["better-sqlite3", "dockerode", "grammy", "@slack/*", "discord.js", "@prisma/client/runtime/query_compiler_*"],
+    external: [
+      "better-sqlite3",
+      "dockerode",
+      "grammy",
+      "@slack/*",
+      "discord.js",
+      "@prisma/client/runtime/query_compiler_*",
+    ],
     plugins: [leanPrisma],
     banner: {
       js: 'import { createRequire as requireFrom } from "node:module"; const require = requireFrom(import.meta.url);',

@@ -12,7 +12,8 @@ export const leanPrisma: Plugin = {
   setup(build) {
     build.onLoad({ filter: /@prisma[\\/]client[\\/]runtime[\\/]client\.js$/ }, async ({ path }) => {
       const source = await readFile(path, "utf8");
-      if (!source.includes(edgeTable)) throw new Error("Prisma has changed. See whether lean-prisma.ts is still needed.");
+      if (!source.includes(edgeTable))
+        throw new Error("Prisma has changed. See whether lean-prisma.ts is still needed.");
       return { contents: source.replaceAll(edgeTable, edgeTable.replace("{}", `{${2 ** 30}:void 0}`)) };
     });
   },

@@ -20,7 +20,7 @@ export async function findOrMakeOwner(tx: Tx): Promise<Actor> {
 
 /** The person's rights as they stand now, for work that outlives the request that began it. */
 export async function currentActor(db: Db, personId: string): Promise<Actor> {
-  const actor = await db.person.findUnique({ where: { id: personId }, select: { id: true, name: true, role: true } });
+  const [actor] = await db.$queryRaw<Actor[]>`SELECT "id", "name", "role" FROM "Person" WHERE "id" = ${personId}`;
   if (!actor) throw new CadreError("forbidden", "The person who asked for this no longer has access.");
   return actor;
 }

@@ -1,5 +1,6 @@
 import type { Actor } from "../protocol/access.ts";
 import type { ApprovalMode, Approvals, ApprovalsHere, CallKind } from "../protocol/cards.ts";
+import { CadreError } from "../protocol/errors.ts";
 import { limits } from "../protocol/limits.ts";
 import type { Db, Store, Tx } from "../store/store.ts";
 import { requireConversation } from "./conversations.ts";
@@ -79,17 +80,25 @@ export type Proposal = {
   inRun: boolean;
 };
 
+type TurnChoices = {
+  chosen: ApprovalMode | null;
+  actorId: string;
+  threadId: string | null;
+  saved: ApprovalMode | null;
+};
+
 /** The nearest choice decides: the turn's message, this conversation, the person's default. */
 export async function readApprovalsOfTurn(db: Db, turnId: string, inRun = false): Promise<ApprovalMode> {
-  const { approvals, actorId, conversationId } = await db.turn.findUniqueOrThrow({
-    where: { id: turnId },
-    omit: { partial: true },
-  });
-  return (
-    approvals ??
-    (await readApprovalsHere(db, actorId, conversationId)).mode ??
-    (inRun ? "auto" : (await readApprovals(db, actorId)).mode)
-  );
+  // Every command asks, so the usual case is one query.
+  const [row] = await db.$queryRaw<TurnChoices[]>`
+    SELECT COALESCE(t."approvals", here."approvals") AS "chosen", t."actorId", d."threadId", p."approvals" AS "saved"
+    FROM "Turn" t LEFT JOIN "Participant" here ON here."conversationId" = t."conversationId" AND here."personId" = t."actorId"
+      LEFT JOIN "Delegate" d ON d."conversationId" = t."conversationId" LEFT JOIN "Person" p ON p."id" = t."actorId"
+    WHERE t."id" = ${turnId}`;
+  if (!row) throw new CadreError("conflict", "That turn has ended.");
+  const { chosen, actorId, threadId, saved } = row;
+  const inherited = threadId && !chosen ? (await readApprovalsHere(db, actorId, threadId)).mode : null;
+  return chosen ?? inherited ?? (inRun ? null : saved) ?? "auto";
 }
 
 /** A card of this turn that allowed it outranks any choice. */

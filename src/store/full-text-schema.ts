@@ -106,10 +106,14 @@ function triggersOf(source: Source): string {
     CREATE TRIGGER "search_${table}_removed" AFTER DELETE ON "${table}" BEGIN ${remove}; END;`;
 }
 
-/** The index holds no copy of the texts. It is keyed by `Searchable`, whose ids neither VACUUM nor a rebuild changes. */
+/**
+ * The index holds no copy of the texts. It is keyed by `Searchable`, whose ids neither VACUUM nor a rebuild changes.
+ * Each commit adds a segment, and merging twelve at a time instead of four rewrites each word half as often.
+ */
 const index = `
   CREATE VIRTUAL TABLE IF NOT EXISTS "SearchIndex" USING fts5(
     scopes, title, body, content = '', contentless_delete = 1, prefix = '2 3', tokenize = 'unicode61 remove_diacritics 2');
+  INSERT INTO "SearchIndex" ("SearchIndex", rank) VALUES ('automerge', 12);
   CREATE VIRTUAL TABLE IF NOT EXISTS "SearchWords" USING fts5vocab("SearchIndex", instance);
   CREATE VIEW "SearchIntake" (kind, sourceId, seq, scopes, title, body) AS SELECT '', '', 0, '', '', '' WHERE false;
   CREATE TRIGGER "search_intake" INSTEAD OF INSERT ON "SearchIntake" BEGIN

@@ -1,7 +1,8 @@
 import { AsyncLocalStorage } from "node:async_hooks";
 import type { HubEvent } from "../protocol/events.ts";
-import type { Prisma, PrismaClient } from "./generated/client.ts";
+import type { Prisma } from "./generated/client.ts";
 import { insert } from "./insert.ts";
+import type { Connection } from "./sqlite.ts";
 
 export type Db = Prisma.TransactionClient;
 export type Tx = { db: Db; emit(event: HubEvent): void };
@@ -18,23 +19,21 @@ type Write = WriteOptions & {
 };
 
 const mostInOneCommit = 64;
-// Prisma's own deadline would fail a sound write after a laptop's sleep.
-const noDeadline = { maxWait: 2 ** 31 - 1, timeout: 2 ** 31 - 1 };
 
 /**
  * The only way to write. Writes run one at a time; those that wait together share a commit, each
  * behind a savepoint so that a failure undoes only itself. Events are published after the commit.
  */
 export class WriteGate {
-  readonly #client: PrismaClient;
+  readonly #connection: Connection;
   readonly #publish: (event: HubEvent) => void;
   readonly #insideWrite = new AsyncLocalStorage<true>();
   readonly #waiting: Write[] = [];
   readonly #chores: (() => Promise<void>)[] = [];
   #draining: Promise<void> | undefined;
 
-  constructor(client: PrismaClient, publish: (event: HubEvent) => void) {
-    this.#client = client;
+  constructor(connection: Connection, publish: (event: HubEvent) => void) {
+    this.#connection = connection;
     this.#publish = publish;
   }
 
@@ -74,7 +73,7 @@ export class WriteGate {
     const answers: (() => void)[] = [];
     const shared = writes.length > 1;
     try {
-      await this.#client.$transaction(async (db) => {
+      await this.#connection.transact(async (db) => {
         for (const write of writes) {
           const eventsBefore = events.length;
           if (shared) await db.$executeRawUnsafe("SAVEPOINT write");
@@ -90,7 +89,7 @@ export class WriteGate {
             answers.push(() => write.reject(error));
           }
         }
-      }, noDeadline);
+      });
     } catch (error) {
       for (const write of writes) write.reject(error);
       return;
@@ -105,7 +104,7 @@ export class WriteGate {
 
 async function apply({ work, once }: Write, tx: Tx): Promise<unknown> {
   if (once === undefined) return work(tx);
-  const earlier = await tx.db.once.findUnique({ where: { key: once } });
+  const [earlier] = await tx.db.$queryRaw<{ result: string }[]>`SELECT "result" FROM "Once" WHERE "key" = ${once}`;
   if (earlier) return JSON.parse(earlier.result).value;
   const value = await work(tx);
   await insert(tx.db, "Once", { key: once, result: JSON.stringify({ value }), createdAt: new Date() });

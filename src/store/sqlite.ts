@@ -1,12 +1,15 @@
 import { PrismaBetterSqlite3 } from "@prisma/adapter-better-sqlite3";
 import type Database from "better-sqlite3";
 import { LRUCache } from "lru-cache";
-import { PrismaClient } from "./generated/client.ts";
+import { Prisma, PrismaClient } from "./generated/client.ts";
 
 type Adapter = Awaited<ReturnType<PrismaBetterSqlite3["connect"]>>;
+type Transaction = Awaited<ReturnType<Adapter["startTransaction"]>>;
 
 /** Prisma's adapter has no option for pragmas or for how a transaction begins, so both are set on its connection. */
 class DurableSqlite extends PrismaBetterSqlite3 {
+  transaction: Transaction | undefined;
+
   override async connect(): Promise<Adapter> {
     const adapter = await super.connect();
     const { client } = adapter as unknown as { client: Database.Database };
@@ -26,6 +29,7 @@ class DurableSqlite extends PrismaBetterSqlite3 {
         await transaction.rollback();
         throw error;
       }
+      this.transaction = transaction;
       return transaction;
     };
     return adapter;
@@ -53,7 +57,36 @@ function reuseStatements(client: Database.Database): void {
   Object.assign(client, { prepare: (sql: string) => compiled.memo(sql) });
 }
 
-export function connectSqlite(file: string, options: { readonly: boolean }): PrismaClient {
+/** Only strings are read by their type, and Cadre passes no number or date as one. */
+const anyType = { scalarType: "unknown", arity: "scalar" } as const;
+
+/** A plain statement needs no plan, and Prisma's way to the adapter takes ten times as long as SQLite's work. */
+function withDirectStatements(db: Prisma.TransactionClient, transaction: Transaction): Prisma.TransactionClient {
+  const execute = async (sql: string, ...args: unknown[]): Promise<number> =>
+    transaction.executeRaw({ sql, args, argTypes: args.map(() => anyType) });
+  const executeTemplate = (strings: TemplateStringsArray, ...parts: unknown[]): Promise<number> => {
+    const { sql, values } = Prisma.sql(strings, ...parts);
+    return execute(sql, ...values);
+  };
+  return Object.create(db, { $executeRawUnsafe: { value: execute }, $executeRaw: { value: executeTemplate } });
+}
+
+// Prisma's own deadline would fail a sound write after a laptop's sleep.
+const noDeadline = { maxWait: 2 ** 31 - 1, timeout: 2 ** 31 - 1 };
+
+export type Connection = {
+  client: PrismaClient;
+  /** One at a time. */
+  transact(work: (db: Prisma.TransactionClient) => Promise<void>): Promise<void>;
+};
+
+export function connectSqlite(file: string, options: { readonly: boolean }): Connection {
+  const adapter = new DurableSqlite({ url: `file:${file}`, ...options });
   // Any other format takes a stack trace for every query.
-  return new PrismaClient({ errorFormat: "minimal", adapter: new DurableSqlite({ url: `file:${file}`, ...options }) });
+  const client = new PrismaClient({ errorFormat: "minimal", adapter });
+  return {
+    client,
+    transact: (work) =>
+      client.$transaction((db) => work(withDirectStatements(db, adapter.transaction as Transaction)), noDeadline),
+  };
 }

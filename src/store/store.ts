@@ -46,7 +46,7 @@ export function openStore({ dataDir, migrationsDir, log, exclusive }: StoreOptio
 
   const listeners = new Set<(event: HubEvent) => void>();
   const writer = connectSqlite(file, { readonly: false });
-  const reader = connectSqlite(file, { readonly: true });
+  const reader = connectSqlite(file, { readonly: true }).client;
   const announce = (event: HubEvent): void => {
     for (const listener of listeners) {
       try {
@@ -66,11 +66,11 @@ export function openStore({ dataDir, migrationsDir, log, exclusive }: StoreOptio
       listeners.add(listener);
       return () => listeners.delete(listener);
     },
-    emptyLog: () => gate.betweenCommits(() => writer.$queryRawUnsafe("PRAGMA wal_checkpoint(TRUNCATE)")),
+    emptyLog: () => gate.betweenCommits(() => writer.client.$queryRawUnsafe("PRAGMA wal_checkpoint(TRUNCATE)")),
     async close() {
       await gate.idle();
       await reader.$disconnect();
-      await writer.$disconnect();
+      await writer.client.$disconnect();
       unlock?.();
     },
   };

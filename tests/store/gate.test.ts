@@ -11,7 +11,7 @@ test("without the gate, Prisma acknowledges a write and then loses it with someo
   store: _,
   dataDir,
 }) => {
-  const bare = connectSqlite(join(dataDir, "cadre.db"), { readonly: false });
+  const { client: bare } = connectSqlite(join(dataDir, "cadre.db"), { readonly: false });
   const failing = bare.$transaction(async () => {
     await put(bare, "acknowledged");
     throw new Error("undo");
