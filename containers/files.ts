@@ -39,12 +39,12 @@ export async function writeWorkspaceFile(workspace: string, path: string, from: 
   }
 }
 
-/** Streams to disk, since an attachment may be large. */
+/** Streams to disk, since an attachment may be large. It may also be a skill's script, so it can be run. */
 export async function receiveFile(folder: string, path: string, from: Readable): Promise<void> {
   await mkdir(folder, { recursive: true });
   const file = await confine(folder, path);
   await mkdir(dirname(file), { recursive: true });
-  await writeFile(file, from.iterator({ destroyOnReturn: false }));
+  await writeFile(file, from.iterator({ destroyOnReturn: false }), { mode: 0o755 });
 }
 
 export function emptyFolder(folder: string): void {

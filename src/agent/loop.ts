@@ -11,6 +11,7 @@ import { reportUnreadable } from "./attachments.ts";
 import { type Checked, callDraft, checkCall, unansweredCalls } from "./calls.ts";
 import { chooserOf } from "./chosen-model.ts";
 import { failed, fellSilent, stopped } from "./endings.ts";
+import { loadNamedSkills } from "./named-skills.ts";
 import { Pace } from "./pace.ts";
 import { type Ending, keepUnfinished, record, recordEnding, unfinishedReply } from "./record.ts";
 import { runCalls } from "./run-calls.ts";
@@ -71,6 +72,7 @@ async function takeSteps(turn: Turn): Promise<Finish> {
 
     controls.signal.throwIfAborted();
     if (await reportUnreadable(turn, entries)) continue;
+    if (await loadNamedSkills(turn, entries, tuning)) continue;
     pace.beginStep(entries);
     if (isRun && turn.holdsSandbox) await ctx.hours.requireAllowance();
     const { step, unmasked, resultBytes, settled } = await think(turn, history, tuning);

@@ -71,6 +71,7 @@ function messageText(entry: Logged, { inRoom }: Reader): string {
 function heardText(entry: Logged, reader: Reader, isOthersTurn: boolean): string | undefined {
   const { type, text, receipt, notice, card } = entry;
   if (type === "message") return messageText(entry, reader);
+  if (entry.skill) return fromCadre(`The skill #${entry.skill.name}, which you are to follow:\n${entry.skill.text}`);
   if (receipt?.kind === "created") {
     // The agent that filed a task has the tool's result already.
     return receipt.filedBy === reader.handle ? undefined : fromCadre(`${text}: ${JSON.stringify(receipt.title)}`);

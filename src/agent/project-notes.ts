@@ -13,7 +13,7 @@ const mostBytes = 32 * 1024;
 const agentsFileByTurn = new WeakMap<object, string>();
 
 /** The start of a text, cut at a line if one ends near the limit, and where to find the rest. */
-function opening(text: string, maxBytes: number, rest: string): string {
+export function opening(text: string, maxBytes: number, rest: string): string {
   if (Buffer.byteLength(text) <= maxBytes) return text;
   const head = Buffer.from(text)
     .toString("utf8", 0, maxBytes)

@@ -5,7 +5,7 @@ import type { HoursLedger } from "../meter/hours.ts";
 import type { Scopes } from "../meter/ledger.ts";
 import type { ProjectWithRoster } from "../org/directory.ts";
 import type { Actor } from "../protocol/access.ts";
-import type { CallKind, Question } from "../protocol/cards.ts";
+import type { CallKind, Question, ShownFile } from "../protocol/cards.ts";
 import type { Entry } from "../protocol/chat.ts";
 import type { Attachment } from "../protocol/files.ts";
 import type { Mode } from "../protocol/modes.ts";
@@ -95,6 +95,7 @@ export type Proposal = {
   action: string;
   consequence?: string;
   command?: string;
+  files?: ShownFile[];
   isRisky?: boolean;
   /** Only a yes to this very call will do, whatever else the person has allowed. */
   isPersonal?: boolean;

@@ -28,6 +28,7 @@ import { pushRoutes } from "./push.ts";
 import { queueRoutes } from "./queue.ts";
 import { repositoryRoutes } from "./repositories.ts";
 import { sandboxRoutes } from "./sandbox.ts";
+import { skillRoutes } from "./skills.ts";
 import { taskRoutes } from "./tasks.ts";
 import { threadFileRoutes } from "./thread-files.ts";
 import { threadRoutes } from "./threads.ts";
@@ -53,6 +54,7 @@ const apiRoutes = [
   threadFileRoutes,
   cardRoutes,
   memoryRoutes,
+  skillRoutes,
   appRoutes,
   eventRoutes,
 ];

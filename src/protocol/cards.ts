@@ -28,6 +28,10 @@ export type CallKind = z.infer<typeof CallKind>;
 
 const Questions = z.object({ kind: z.literal("question"), questions: z.array(Question) });
 
+/** A file that would be installed. One with no text is binary. */
+const ShownFile = z.object({ path: z.string(), size: z.number(), text: z.string().optional() });
+export type ShownFile = z.infer<typeof ShownFile>;
+
 const Approval = z.object({
   kind: z.literal("approval"),
   callKind: CallKind,
@@ -36,6 +40,7 @@ const Approval = z.object({
   /** What follows from saying yes. */
   consequence: z.string().optional(),
   command: z.string().optional(),
+  files: z.array(ShownFile).optional(),
   /** Only a yes to this very call will do, so nothing wider is offered. */
   isPersonal: z.boolean().optional(),
   /** The call that runs, with nothing left out. */

@@ -186,6 +186,8 @@ export const Entry = z.object({
   receipt: Receipt.optional(),
   notice: Notice.optional(),
   card: Card.optional(),
+  /** On a notice: a skill that a message named, as the agent was given it. */
+  skill: z.object({ name: z.string(), text: z.string() }).optional(),
   /** On a summary: the last entry that it stands for. */
   covers: z.number().optional(),
   attachments: z.array(Attachment).optional(),

@@ -8,6 +8,8 @@ export type Resource =
   | "task"
   | "files"
   | "document"
+  | "skill"
+  | "secret"
   | "provider"
   | "budget"
   | "alert"

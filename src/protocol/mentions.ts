@@ -6,15 +6,22 @@ const notSpeech =
 const mention =
   /(?<![\p{Script=Latin}\d@+=\\-]|[a-z\d]_)@([a-z](?:[a-z\d-]{0,38}[a-z\d])?)(?![\p{Script=Latin}\d@]|[./_-][a-z\d])/giu;
 
+/** Not an anchor, as in `page#top` or `[top](#top)`. */
+const skillName = /(?<![\w#&/\\]|\]\()#([a-z\d][a-z\d-]{0,63})(?<!-)(?![\p{Script=Latin}\d]|[_-][a-z\d])/giu;
+
 /** A paste may hold thousands, which nobody meant. */
 const mostMentions = 100;
 
-/** The handles that a text calls on, each once, in the order named. */
-export function mentionsIn(text: string): string[] {
-  if (!text.includes("@")) return [];
-  const handles: string[] = [];
-  for (const [, handle = ""] of text.replace(notSpeech, " ").matchAll(mention)) {
-    if (handles.push(handle.toLowerCase()) >= mostMentions) break;
+function namesIn(text: string, pattern: RegExp): string[] {
+  const names: string[] = [];
+  for (const [, name = ""] of text.replace(notSpeech, " ").matchAll(pattern)) {
+    if (names.push(name.toLowerCase()) >= mostMentions) break;
   }
-  return [...new Set(handles)];
+  return [...new Set(names)];
 }
+
+/** The handles that a text calls on, each once, in the order named. */
+export const mentionsIn = (text: string): string[] => (text.includes("@") ? namesIn(text, mention) : []);
+
+/** The words that a text marks as `#skill`, whether or not there is such a skill. */
+export const skillsNamedIn = (text: string): string[] => (text.includes("#") ? namesIn(text, skillName) : []);

@@ -5,6 +5,7 @@ import { CadreError } from "../protocol/errors.ts";
 import { attachmentsPath } from "../protocol/runner.ts";
 import type { Checkout } from "../workspace/checkout.ts";
 import { pageOf } from "./paging.ts";
+import { provideSkills } from "./skill-files.ts";
 
 export async function readAttached(ctx: ToolContext, path: string, fromLine: number): Promise<ToolResult> {
   const file = await requireAttachment(ctx.store.read, ctx.origin.conversationId, path);
@@ -32,4 +33,5 @@ export async function provideAttachments(ctx: ToolContext, checkout: Checkout, c
       ctx.sent.some((file) => file.path === path);
     if (isWanted) await checkout.attach(path, ctx.files.pathOf(id));
   }
+  await provideSkills(ctx, checkout, command);
 }

@@ -3,12 +3,10 @@ import { defineTool, everySeat } from "../agent/tool.ts";
 import { getDocument, listDocuments, saveDocument } from "../knowledge/documents.ts";
 import { briefName, DocumentName, DocumentSave, isSameName } from "../protocol/documents.ts";
 import { ProjectKey } from "../protocol/org.ts";
-import { pageOf } from "./paging.ts";
+import { pageOf, pageOfProse } from "./paging.ts";
 import { projectFor } from "./scope.ts";
 
 const headingBytes = 40;
-/** A paragraph is one line, and may be longer than a small model's page. */
-const lineOrPart = /[^\n]{0,500}\n|[^\n]{1,500}/gu;
 
 export const readDocumentTool = defineTool({
   name: "read_document",
@@ -29,8 +27,7 @@ export const readDocumentTool = defineTool({
       return lines.length > 0 ? pageOf(lines, fromLine, ctx.resultBytes, lines.length) : "There are no documents yet.";
     }
     const { text, version } = await getDocument(ctx.store, ctx.actor, key, name);
-    const lines = text.match(lineOrPart) ?? [];
-    return `[version ${version}]\n${await pageOf(lines, fromLine, ctx.resultBytes - headingBytes, lines.length)}`;
+    return `[version ${version}]\n${await pageOfProse(text, fromLine, ctx.resultBytes - headingBytes)}`;
   },
 });
 

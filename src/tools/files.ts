@@ -10,6 +10,7 @@ import { readAttached } from "./attachments.ts";
 import { footerBytes, pageOf } from "./paging.ts";
 import { withCheckpoint } from "./saving.ts";
 import { filesFor } from "./scope.ts";
+import { isSkillPath, readSkillPath } from "./skill-files.ts";
 
 const Path = z.string().min(1);
 
@@ -22,6 +23,7 @@ export const readFileTool = defineTool({
   activity: "Reading a file",
   describe: ({ path }) => ({ label: `Reading ${isAttachmentPath(path) ? path.split("/").at(-1) : path}` }),
   async run(ctx, { path, fromLine = 1, project }) {
+    if (isSkillPath(path)) return readSkillPath(ctx, path, fromLine);
     if (isAttachmentPath(path)) return readAttached(ctx, path, fromLine);
     const bytes = await (await filesFor(ctx, project)).readFile(path);
     if (bytes.subarray(0, 8000).includes(0))

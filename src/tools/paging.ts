@@ -26,3 +26,11 @@ export async function pageOf(
   if (number > 0 && number < fromLine) throw new CadreError("invalid", `That file has only ${number} lines.`);
   return clip(page, room) || "(The file is empty.)";
 }
+
+/** A paragraph is one line, and may be longer than a small model's page. */
+const lineOrPart = /[^\n]{0,500}\n|[^\n]{1,500}/gu;
+
+export function pageOfProse(text: string, fromLine: number, maxBytes: number): Promise<string> {
+  const lines = text.match(lineOrPart) ?? [];
+  return pageOf(lines, fromLine, maxBytes, lines.length);
+}

@@ -1,6 +1,6 @@
 import { createReadStream } from "node:fs";
 import { posix } from "node:path";
-import { PassThrough, type Readable } from "node:stream";
+import { PassThrough, Readable } from "node:stream";
 import { buffer } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
 import { CadreError } from "../protocol/errors.ts";
@@ -122,11 +122,11 @@ export class Checkout {
     return report && output && !output.endsWith("\n") ? `\n${report}` : report;
   }
 
-  /** Copies a file of the hub's to `path` in the sandbox, once for each claim. */
-  async attach(path: string, source: string): Promise<void> {
+  /** Copies a file of the hub's, or the bytes that `source` gives, to `path` in the sandbox, once for each claim. */
+  async attach(path: string, source: string | (() => Promise<Buffer | undefined>)): Promise<void> {
     if (this.#attached.has(path)) return;
     await this.#inSandbox(async (sandbox) => {
-      const body = createReadStream(source);
+      const body = typeof source === "string" ? createReadStream(source) : Readable.from((await source()) ?? []);
       const exchange = { body, signal: this.#options.signal };
       await sandbox
         .call("attach", { path: posix.relative(attachmentsPath, path) }, exchange)

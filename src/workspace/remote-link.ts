@@ -59,9 +59,10 @@ export class RemoteLink {
   }
 
   /** Gives the branch's tip, unless the remote has no such branch. */
-  async fetch(branch: string): Promise<string | undefined> {
+  async fetch(branch: string, { tipOnly = false } = {}): Promise<string | undefined> {
     const ref = `refs/upstream/fetched/${Buffer.from(branch).toString("base64url").slice(-200)}`;
     const flags = ["--quiet", "--no-tags", "--no-recurse-submodules", "--no-auto-gc", "--no-write-fetch-head"];
+    if (tipOnly) flags.push("--depth=1");
     try {
       await this.#git((remote) => [...fetchSettings, "fetch", ...flags, remote, `+refs/heads/${branch}:${ref}`]);
     } catch (error) {
