@@ -1,11 +1,12 @@
 import { readEntries, readEntry } from "../chat/entries.ts";
 import type { Card, Question } from "../protocol/cards.ts";
+import { pathTo } from "../protocol/links.ts";
 import { spelt } from "../protocol/spelt.ts";
 import type { Card as CardRow } from "../store/generated/client.ts";
 import type { Db, Tx } from "../store/store.ts";
 import { type Letter, type Offer, owe, revise, withButtons } from "./outbox.ts";
 import { spotAt } from "./places.ts";
-import { fenced, literal, paragraphs } from "./wording.ts";
+import { fenced, linkTo, literal, paragraphs } from "./wording.ts";
 
 export type Answers = (string | null)[];
 
@@ -36,10 +37,31 @@ function questionLetter(questions: Question[], answers: Answers): Letter {
   };
 }
 
-function approvalText({ consequence, command, input }: Extract<Card, { kind: "approval" }>, sentence: string): string {
-  const details = command ? fenced(spelt(command), "sh") : fenced(spelt(JSON.stringify(input, null, 2)), "json");
-  return paragraphs(`**${literal(spelt(sentence))}**`, consequence && literal(consequence), details);
+type Approval = Extract<Card, { kind: "approval" }>;
+
+/** Past this, files would flood a chat, and nobody would read them there. */
+const mostFileChars = 6000;
+
+const isTooLong = ({ files = [] }: Approval): boolean => JSON.stringify(files).length > mostFileChars;
+
+function detailsOf(card: Approval): string[] {
+  const { command, input, files } = card;
+  if (isTooLong(card)) return [];
+  if (files)
+    return files.map(({ path, text }) => `${literal(path)}${text === undefined ? " (not text)" : `\n${fenced(spelt(text))}`}`);
+  return [command ? fenced(spelt(command), "sh") : fenced(spelt(JSON.stringify(input, null, 2)), "json")];
 }
+
+const approvalText = (card: Approval, sentence: string): string =>
+  paragraphs(`**${literal(spelt(sentence))}**`, card.consequence && literal(card.consequence), ...detailsOf(card));
+
+/** Where a card that an app cannot take is answered. */
+async function inWebApp(db: Db, { conversationId: id }: CardRow, publicUrl: string | undefined): Promise<string> {
+  const conversation = await db.conversation.findUniqueOrThrow({ where: { id } });
+  return linkTo(publicUrl, pathTo(conversation), "Cadre's web app") ?? "Cadre's web app";
+}
+
+const refusal = (label: string): Offer[] => [{ label, action: { type: "decide", decision: "refuse" } }];
 
 const verdicts = {
   allowed: "Allowed",
@@ -51,12 +73,16 @@ const verdicts = {
 };
 
 /** A card as it should stand in an app now. An expired question can still be answered, so it keeps its buttons. */
-export async function cardLetter(db: Db, row: CardRow, answers: Answers = []): Promise<Letter> {
+export async function cardLetter(db: Db, row: CardRow, answers: Answers = [], publicUrl?: string): Promise<Letter> {
   const { card, text = "" } = (await readEntry(db, row.conversationId, row.seq)) ?? {};
   const fields = { cardId: row.id, answers: JSON.stringify(answers) };
   if (!card || card.kind === "settled") return { text };
   if (card.kind === "question" && (row.status === "open" || row.status === "expired"))
     return { ...questionLetter(card.questions, answers), ...fields };
+  if (card.kind === "approval" && row.status === "open" && isTooLong(card)) {
+    const where = `Its files are too long for a chat. Read them and decide in ${await inWebApp(db, row, publicUrl)}.`;
+    return { text: paragraphs(approvalText(card, text), where), offers: refusal("Refuse"), ...fields };
+  }
   if (card.kind === "approval" && row.status === "open") {
     const choices = {
       once: card.action,
@@ -91,7 +117,7 @@ export async function syncCards(tx: Tx, cardId?: string): Promise<void> {
 }
 
 /** A subagent has no place in an app, so its cards go to the chat from which its thread was asked. */
-export async function forwardSubagentCards(tx: Tx, app: string): Promise<void> {
+export async function forwardSubagentCards(tx: Tx, app: string, publicUrl: string | undefined): Promise<void> {
   const sent = await tx.db.delegate.findMany({
     where: { outcome: null, address: { not: null }, thread: { place: { app } } },
     include: {
@@ -108,7 +134,7 @@ export async function forwardSubagentCards(tx: Tx, app: string): Promise<void> {
       if (!place || !address || (await tx.db.outbox.count({ where: { cardId: card.id } }))) continue;
       const [spot, { conversationId }] = [spotAt(place, address), place];
       await owe(tx, spot, { text: `**${literal(conversation.title)}** needs you:`, conversationId });
-      await owe(tx, spot, { ...(await cardLetter(tx.db, card)), conversationId });
+      await owe(tx, spot, { ...(await cardLetter(tx.db, card, [], publicUrl)), conversationId });
     }
   }
 }

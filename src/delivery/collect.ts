@@ -67,7 +67,7 @@ async function collectEntry(
     await (last ? revise(tx, last, { text: last.text, offers }) : send({ text: "You could say:", offers }));
   } else if (card && card.kind !== "settled") {
     const row = await tx.db.card.findUnique({ where: { id: card.id } });
-    if (row) await send(await cardLetter(tx.db, row));
+    if (row) await send(await cardLetter(tx.db, row, [], publicUrl));
   } else if (notice?.code === "switched") {
     await send(await moveChat(tx, place, notice.threadId, publicUrl));
   } else if (receipt || notice) {

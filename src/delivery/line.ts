@@ -135,7 +135,7 @@ export class Line {
       for (const { conversationId, collectedSeq, conversation } of places)
         if (conversation.lastSeq > collectedSeq) await collect(tx, conversationId, publicUrl);
       await syncCards(tx);
-      await forwardSubagentCards(tx, app);
+      await forwardSubagentCards(tx, app, this.publicUrl);
       await endLostVisits(tx, { app });
       await sweepInbox(tx, app);
     });
@@ -174,7 +174,7 @@ export class Line {
       else if (isOurs(conversationId) && (!tool || suggestions))
         this.#keep(store.write((tx) => collect(tx, conversationId, this.publicUrl)));
       else if (card && this.#threadIds.size > 0)
-        this.#keep(store.write((tx) => forwardSubagentCards(tx, this.app.name)));
+        this.#keep(store.write((tx) => forwardSubagentCards(tx, this.app.name, this.publicUrl)));
     }
   }
 

@@ -74,7 +74,7 @@ async function proposeFolder(
   if (tooMuch || shown.some(({ text = "" }) => maskKeys(text) !== text)) {
     throw new CadreError(
       "too_large",
-      `A card cannot show ${name}: it ${tooMuch ? "is too long" : "holds what looks like a key"}. The person can install it on the Skills page.`,
+      `A card cannot show ${name}: it ${tooMuch ? "is too long" : "holds what looks like a key"}. The person can install it under Skills in the settings.`,
     );
   }
   const isThere = await skillNamed(ctx.store.read, project, name);

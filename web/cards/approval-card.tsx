@@ -5,11 +5,14 @@ import { spelt } from "../../src/protocol/spelt.ts";
 import { useMe } from "../api/queries.ts";
 import { useSurroundings } from "../chat/conversation-context.ts";
 import { Pre } from "../markdown/code.tsx";
+import { lazily } from "../shell/lazily.tsx";
 import { Button } from "../ui/button.tsx";
 import { when } from "../ui/format.ts";
 import { AutoWarning } from "./auto-warning.tsx";
 import type { CardProps } from "./card-props.ts";
 import { useApprovalChoice } from "./use-approval-choice.ts";
+
+const CardFiles = lazily(async () => (await import("../skills/file-list.tsx")).CardFiles);
 
 const kinds: Record<CallKind, string> = {
   commands: "commands",
@@ -64,6 +67,7 @@ export function ApprovalCard({
       {card.command && (
         <Pre className={`${box} text-ink ${outcome ? "max-h-32" : ""}`}>{`$ ${spelt(card.command)}`}</Pre>
       )}
+      {card.files && <CardFiles files={card.files} opensFirst={!outcome} />}
       <div className="relative text-muted">
         {!outcome && <p className="absolute right-0 text-xs">Expires {when(card.expiresAt)}</p>}
         <details>

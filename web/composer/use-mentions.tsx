@@ -1,13 +1,14 @@
 import { type ComponentProps, type KeyboardEvent, type ReactNode, type RefObject, useId, useState } from "react";
 import { flushSync } from "react-dom";
 import { groupBy } from "../../src/protocol/grouping.ts";
-import { mentionsIn } from "../../src/protocol/mentions.ts";
+import { mentionsIn, skillsNamedIn } from "../../src/protocol/mentions.ts";
 import type { Agent } from "../../src/protocol/org.ts";
 import type { Shown } from "../chat/conversation-context.ts";
 import { Option } from "../ui/option.tsx";
 import { useHighlight } from "../ui/use-highlight.ts";
 import { type Choice, useMentionChoices } from "./mention-choices.tsx";
 import { addReferences } from "./references.ts";
+import { useSkillChoices } from "./skill-choices.ts";
 
 type Mentions = {
   picker: ReactNode;
@@ -17,11 +18,11 @@ type Mentions = {
   onKeyDown(event: KeyboardEvent): boolean;
 };
 
-/** What has been typed of a handle or a path at the end of `text`. The hub's own rule says whether an @ there is a mention. */
-function beingTyped(text: string, mayBePath: boolean): string | undefined {
-  const typed = (mayBePath ? /@([^\s@]{0,200})$/ : /@([a-z\d-]{0,40})$/i).exec(text.slice(-201))?.[1];
+/** What has been typed of a name or a path at the end of `text`. The hub's own rule, `namesIn`, says whether it would count. */
+function beingTyped(text: string, pattern: RegExp, namesIn: (text: string) => string[]): string | undefined {
+  const typed = pattern.exec(text.slice(-201))?.[1];
   if (typed === undefined) return undefined;
-  return mentionsIn(`${text.slice(0, text.length - typed.length)}being-typed`).includes("being-typed")
+  return namesIn(`${text.slice(0, text.length - typed.length)}being-typed`).includes("being-typed")
     ? typed
     : undefined;
 }
@@ -31,16 +32,21 @@ export function useMentions(
   box: RefObject<HTMLTextAreaElement | null>,
   draft: string,
   setDraft: (text: string) => void,
-  thread?: Shown,
+  conversation: Shown,
 ): Mentions {
   const id = useId();
   const [caret, setCaret] = useState<number>();
   const [dismissedAt, setDismissedAt] = useState<string>();
   const before = draft.slice(0, caret ?? 0);
-  const isThread = Boolean(thread);
-  const offers = isThread || agents.length > 0;
-  const typed = offers && before !== dismissedAt ? beingTyped(before, isThread) : undefined;
-  const choices = useMentionChoices(agents, thread, typed?.toLowerCase());
+  const isThread = conversation.kind === "thread";
+  const thread = isThread ? conversation : undefined;
+  const text = before === dismissedAt ? "" : before;
+  const mention = beingTyped(text, isThread ? /@([^\s@]{0,200})$/ : /@([a-z\d-]{0,40})$/i, mentionsIn);
+  const skill = beingTyped(text, /#([a-z\d-]{0,64})$/i, skillsNamedIn);
+  const typed = skill ?? mention;
+  const mentionChoices = useMentionChoices(agents, thread, mention?.toLowerCase());
+  const skillChoices = useSkillChoices(conversation, skill?.toLowerCase());
+  const choices = skill === undefined ? mentionChoices : skillChoices;
   const highlight = useHighlight(choices, before, pick);
 
   function pick({ text, reference }: Choice): void {
@@ -57,12 +63,10 @@ export function useMentions(
   const noteCaret = (): void => setCaret(box.current?.selectionStart);
   return {
     props: {
-      ...(offers && {
-        onSelect: noteCaret,
-        onInput: noteCaret,
-        onBlur: () => setCaret(undefined),
-        "aria-autocomplete": "list",
-      }),
+      onSelect: noteCaret,
+      onInput: noteCaret,
+      onBlur: () => setCaret(undefined),
+      "aria-autocomplete": "list",
       ...(isOpen && { "aria-controls": id, "aria-activedescendant": id + highlight.index }),
     },
     onKeyDown(event) {
@@ -72,14 +76,14 @@ export function useMentions(
         return true;
       }
       // A handle that is already whole needs no completing, so Enter sends.
-      const isWhole = choices[highlight.index]?.text.toLowerCase() === `@${typed?.toLowerCase()}`;
+      const isWhole = choices[highlight.index]?.text.toLowerCase().slice(1) === typed?.toLowerCase() && !choices[highlight.index]?.reference;
       return highlight.onKeyDown(event, isWhole ? ["Tab"] : ["Enter", "Tab"]);
     },
     picker: isOpen && (
       <div
         id={id}
         role="listbox"
-        aria-label={isThread ? "Files and projects" : "Teammates"}
+        aria-label={skill !== undefined ? "Skills" : isThread ? "Files and projects" : "Teammates"}
         className="absolute inset-x-0 bottom-full z-20 mb-1.5 max-h-72 overflow-y-auto rounded-xl border border-edge bg-raised p-1.5 shadow-lg"
       >
         {[...groupBy(choices, ({ group }) => group)].map(([group, members]) => (

@@ -11,6 +11,7 @@ import { RepositorySection } from "../repositories/repository-section.tsx";
 import { showInDock } from "../rooms/dock-state.ts";
 import { SandboxSection } from "../sandboxes/sandbox-section.tsx";
 import { Section } from "../settings/section.tsx";
+import { SkillsSection } from "../skills/skills-section.tsx";
 import { PolicySection } from "../tasks/policy-section.tsx";
 import { Button } from "../ui/button.tsx";
 import { Callout } from "../ui/callout.tsx";
@@ -30,6 +31,7 @@ export function ProjectSettingsPage({ projectKey }: { projectKey: string }): Rea
         <Page title="Project settings">
           <About project={project} />
           <PolicySection projectKey={project.key} />
+          <SkillsSection project={project.key} />
           <ProjectBudgetSection projectKey={project.key} />
           <NetworkSection projectKey={project.key} />
           <RepositorySection projectKey={project.key} />

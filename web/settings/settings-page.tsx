@@ -4,6 +4,7 @@ import { AppPage } from "../apps/app-page.tsx";
 import { SandboxList } from "../sandboxes/sandbox-list.tsx";
 import { EnginePicker } from "../setup/engine-picker.tsx";
 import { settingsTabs } from "../shell/pages.ts";
+import { SkillsSection } from "../skills/skills-section.tsx";
 import { Loaded } from "../ui/states.tsx";
 import { Tabs } from "../ui/tabs.tsx";
 import { useTitle } from "../ui/use-title.ts";
@@ -32,6 +33,7 @@ function SandboxSettings(): ReactNode {
 const pages = {
   Models: ModelSettings,
   Chat: ChatSettings,
+  Skills: () => <SkillsSection />,
   Appearance: AppearanceSettings,
   Budget: BudgetSettings,
   Hours: HoursSettings,

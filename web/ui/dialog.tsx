@@ -3,10 +3,12 @@ import { type ReactNode, useId, useLayoutEffect, useRef } from "react";
 /** Open for as long as it is rendered. The browser holds the focus inside and closes it on Escape. */
 export function Dialog({
   title,
+  isWide,
   onClose,
   children,
 }: {
   title: string;
+  isWide?: boolean;
   onClose(): void;
   children: ReactNode;
 }): ReactNode {
@@ -25,7 +27,7 @@ export function Dialog({
       onClose={onClose}
       // Escape closes this, and not the dock behind it as well.
       onKeyDown={(event) => event.stopPropagation()}
-      className="m-auto w-[min(32rem,100vw-2rem)] rounded-xl border bg-page p-5 text-ink shadow-2xl backdrop:bg-[#0006]"
+      className={`m-auto rounded-xl border bg-page p-5 text-ink shadow-2xl backdrop:bg-[#0006] ${isWide ? "w-[min(44rem,100vw-2rem)]" : "w-[min(32rem,100vw-2rem)]"}`}
     >
       <h2 id={titleId} className="mb-4 text-lg font-semibold">
         {title}
