@@ -48,7 +48,9 @@ function detailsOf(card: Approval): string[] {
   const { command, input, files } = card;
   if (isTooLong(card)) return [];
   if (files)
-    return files.map(({ path, text }) => `${literal(path)}${text === undefined ? " (not text)" : `\n${fenced(spelt(text))}`}`);
+    return files.map(
+      ({ path, text }) => `${literal(path)}${text === undefined ? " (not text)" : `\n${fenced(spelt(text))}`}`,
+    );
   return [command ? fenced(spelt(command), "sh") : fenced(spelt(JSON.stringify(input, null, 2)), "json")];
 }
 

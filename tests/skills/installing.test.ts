@@ -35,7 +35,9 @@ test("the org's skills are for admins to change, and a project's for its members
   expect(await hub.store.read.skillFile.count()).toBe(1);
 });
 
-test("an edit keeps the other files and front matter, masks keys, and never overwrites someone else's", async ({ hub }) => {
+test("an edit keeps the other files and front matter, masks keys, and never overwrites someone else's", async ({
+  hub,
+}) => {
   const text = "---\nname: pdf\nlicense: MIT\ndescription: >\n  Reads\n  PDFs.\n---\nRun it.\n";
   const { body: preview } = await upload(hub.api, { "pdf/SKILL.md": text, "pdf/scripts/run.sh": "echo hi" });
   const [skill] = await install(hub.api, preview);
@@ -116,7 +118,11 @@ test("a malformed or hostile upload is refused with its cause", async ({ hub }) 
   await expect(addSkill(hub.api, "a", { files: [{ path: "../x", content: "" }] })).rejects.toThrow("not a plain path");
 });
 
-test("a repository's skills are imported as they were shown, by its address or a folder's", async ({ hub, server, dataDir }) => {
+test("a repository's skills are imported as they were shown, by its address or a folder's", async ({
+  hub,
+  server,
+  dataDir,
+}) => {
   const repository = server.create("acme/skills", {
     "README.md": "Hello",
     "skills/pdf/SKILL.md": skillText("pdf"),

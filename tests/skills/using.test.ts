@@ -47,7 +47,9 @@ test("skills never add more than 3.3 KB to the first request, and past that they
   let added = 0;
   for (const count of [24, 100]) {
     for (; added < count; added++)
-      await addSkill(hub.api, `procedure-with-a-long-name-${added}`, { description: `Handles case ${added}. `.repeat(5) });
+      await addSkill(hub.api, `procedure-with-a-long-name-${added}`, {
+        description: `Handles case ${added}. `.repeat(5),
+      });
     expect((await firstBytes()) - bare).toBeLessThanOrEqual(3300);
     expect(lastRequest(hub).system.includes("Handles case 3.")).toBe(count === 24);
   }
@@ -99,7 +101,10 @@ describe.for(engines.filter(({ present }) => present))("on $engine", ({ engine }
   });
 });
 
-test("an agent that writes or installs a skill asks each time, on a card that shows every file", async ({ hub, server }) => {
+test("an agent that writes or installs a skill asks each time, on a card that shows every file", async ({
+  hub,
+  server,
+}) => {
   server.isPublic = true;
   const { url } = server.create("acme/skills", { "SKILL.md": skillText("pdf"), "run.sh": "echo hi" });
   const chat = await hub.openChat();

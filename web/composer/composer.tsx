@@ -65,7 +65,7 @@ export function Composer({
   const [warning, setWarning] = useState<{ found: FoundKey; draft: string; cutsIn: boolean }>();
   const agents = useAgentsOf(conversation);
   const thread = kind === "thread" ? conversation : undefined;
-  const mentions = useMentions(kind === "room" ? agents : [], box, draft, setDraft, conversation);
+  const mentions = useMentions(kind === "room" ? agents : [], box, draft, setDraft, conversation, thread);
   const stop = useAction(onStop);
   const canSend = Boolean(draft.trim() || files.length > 0) && uploads.length === 0;
 

@@ -6,7 +6,7 @@ import type { Shown } from "../chat/conversation-context.ts";
 import type { Choice } from "./mention-choices.tsx";
 
 /** The skills that the conversation's agents have. Nothing is fetched until a `#` is typed. */
-export function useSkillChoices({ project, kind }: Shown, typed?: string): Choice[] {
+export function useSkillChoices({ project, kind }: Pick<Shown, "project" | "kind">, typed?: string): Choice[] {
   const path = `/skills?project=${project === "HQ" && kind !== "run" ? "" : project}`;
   const { data } = useQuery({
     queryKey: [path],
@@ -18,5 +18,11 @@ export function useSkillChoices({ project, kind }: Shown, typed?: string): Choic
   return data.items
     .filter(({ name, enabled, outranked }) => enabled && !outranked && `-${name}`.includes(`-${typed}`))
     .sort((a, b) => a.name.indexOf(typed) - b.name.indexOf(typed))
-    .map(({ id, name, description }) => ({ key: id, group: "Skills", mark: null, text: `#${name}`, detail: description }));
+    .map(({ id, name, description }) => ({
+      key: id,
+      group: "Skills",
+      mark: null,
+      text: `#${name}`,
+      detail: description,
+    }));
 }

@@ -22,9 +22,7 @@ type Mentions = {
 function beingTyped(text: string, pattern: RegExp, namesIn: (text: string) => string[]): string | undefined {
   const typed = pattern.exec(text.slice(-201))?.[1];
   if (typed === undefined) return undefined;
-  return namesIn(`${text.slice(0, text.length - typed.length)}being-typed`).includes("being-typed")
-    ? typed
-    : undefined;
+  return namesIn(`${text.slice(0, text.length - typed.length)}being-typed`).includes("being-typed") ? typed : undefined;
 }
 
 export function useMentions(
@@ -32,20 +30,20 @@ export function useMentions(
   box: RefObject<HTMLTextAreaElement | null>,
   draft: string,
   setDraft: (text: string) => void,
-  conversation: Shown,
+  place: Pick<Shown, "project" | "kind">,
+  thread?: Shown,
 ): Mentions {
   const id = useId();
   const [caret, setCaret] = useState<number>();
   const [dismissedAt, setDismissedAt] = useState<string>();
   const before = draft.slice(0, caret ?? 0);
-  const isThread = conversation.kind === "thread";
-  const thread = isThread ? conversation : undefined;
+  const isThread = Boolean(thread);
   const text = before === dismissedAt ? "" : before;
   const mention = beingTyped(text, isThread ? /@([^\s@]{0,200})$/ : /@([a-z\d-]{0,40})$/i, mentionsIn);
   const skill = beingTyped(text, /#([a-z\d-]{0,64})$/i, skillsNamedIn);
   const typed = skill ?? mention;
   const mentionChoices = useMentionChoices(agents, thread, mention?.toLowerCase());
-  const skillChoices = useSkillChoices(conversation, skill?.toLowerCase());
+  const skillChoices = useSkillChoices(place, skill?.toLowerCase());
   const choices = skill === undefined ? mentionChoices : skillChoices;
   const highlight = useHighlight(choices, before, pick);
 
@@ -76,7 +74,9 @@ export function useMentions(
         return true;
       }
       // A handle that is already whole needs no completing, so Enter sends.
-      const isWhole = choices[highlight.index]?.text.toLowerCase().slice(1) === typed?.toLowerCase() && !choices[highlight.index]?.reference;
+      const isWhole =
+        choices[highlight.index]?.text.toLowerCase().slice(1) === typed?.toLowerCase() &&
+        !choices[highlight.index]?.reference;
       return highlight.onKeyDown(event, isWhole ? ["Tab"] : ["Enter", "Tab"]);
     },
     picker: isOpen && (

@@ -41,4 +41,13 @@ export const pagesOf = (projectKey: string): Page[] => [
   { href: `/projects/${projectKey}/settings`, name: "Settings", icon: Settings2 },
 ];
 
-export const settingsTabs = ["Models", "Chat", "Skills", "Appearance", "Budget", "Hours", "Sandbox", "Account"] as const;
+export const settingsTabs = [
+  "Models",
+  "Chat",
+  "Skills",
+  "Appearance",
+  "Budget",
+  "Hours",
+  "Sandbox",
+  "Account",
+] as const;

@@ -47,7 +47,15 @@ function Row({ file: { path, size }, startsOpen, children }: RowProps): ReactNod
 }
 
 /** Each file's text is fetched from under `at` when it is opened. */
-export function FileList({ files, at, opensFirst }: { files: ListedFile[]; at: string; opensFirst: boolean }): ReactNode {
+export function FileList({
+  files,
+  at,
+  opensFirst,
+}: {
+  files: ListedFile[];
+  at: string;
+  opensFirst: boolean;
+}): ReactNode {
   return (
     <ul aria-label="Files" className={frame}>
       {files.map((file, index) => (

@@ -59,13 +59,24 @@ export function ImportDialog(props: Props): ReactNode {
           required
           autoComplete="off"
         />
-        <Field label="Access token" name="token" type="password" hint="For a private one. It is not kept." autoComplete="off" />
+        <Field
+          label="Access token"
+          name="token"
+          type="password"
+          hint="For a private one. It is not kept."
+          autoComplete="off"
+        />
       </Form>
     </Dialog>
   );
 }
 
-function Review({ preview: { id, skills, problems }, project, taken, onClose }: Props & { preview: SkillPreview }): ReactNode {
+function Review({
+  preview: { id, skills, problems },
+  project,
+  taken,
+  onClose,
+}: Props & { preview: SkillPreview }): ReactNode {
   const all = skills.map(({ name }) => name);
   const isOnly = all.length === 1;
   const [names, setNames] = useState(isOnly ? all : all.filter((name) => !taken.includes(name)));
@@ -87,7 +98,9 @@ function Review({ preview: { id, skills, problems }, project, taken, onClose }: 
           </>
         }
       >
-        <p className="text-sm text-muted">Agents follow a skill's instructions and run its scripts. Install only what you trust.</p>
+        <p className="text-sm text-muted">
+          Agents follow a skill's instructions and run its scripts. Install only what you trust.
+        </p>
         <ul className="-m-1 flex max-h-[55dvh] flex-col gap-5 overflow-y-auto p-1">
           {skills.map(({ name, description, files }) => (
             <li key={name} className="flex flex-col gap-1.5">
@@ -95,7 +108,9 @@ function Review({ preview: { id, skills, problems }, project, taken, onClose }: 
                 label={name}
                 hint={replaced.includes(name) && "Replaces the one that is there"}
                 checked={names.includes(name)}
-                onChange={({ target }) => setNames(target.checked ? [...names, name] : names.filter((each) => each !== name))}
+                onChange={({ target }) =>
+                  setNames(target.checked ? [...names, name] : names.filter((each) => each !== name))
+                }
               />
               <p className="text-sm text-muted wrap-anywhere">{description}</p>
               <FileList files={files} at={`/skill-previews/${id}/${name}`} opensFirst={isOnly} />

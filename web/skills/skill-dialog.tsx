@@ -18,7 +18,9 @@ function Editor({ project, skill, onDelete, onClose }: EditorProps): ReactNode {
   const [name, setName] = useState(skill?.name ?? "");
   const save = useAction(
     (fields: object) =>
-      skill ? api("PATCH", `/skills/${skill.id}`, { ...fields, version }) : api("POST", "/skills", { ...fields, project }),
+      skill
+        ? api("PATCH", `/skills/${skill.id}`, { ...fields, version })
+        : api("POST", "/skills", { ...fields, project }),
     "skill",
   );
   return (

@@ -32,11 +32,16 @@ export function SkillsSection({ project }: { project?: string }): ReactNode {
   const [open, setOpen] = useState<Open>();
   const [typed, setTyped] = useState("");
   const close = (): void => setOpen(undefined);
-  const toggle = useAction(({ id, enabled }: SkillSummary) => api("PATCH", `/skills/${id}`, { enabled: !enabled }), "skill");
+  const toggle = useAction(
+    ({ id, enabled }: SkillSummary) => api("PATCH", `/skills/${id}`, { enabled: !enabled }),
+    "skill",
+  );
 
   function list(skills: SkillSummary[]): ReactNode {
     if (skills.length === 0) return <p className="text-sm text-muted">There are no skills yet.</p>;
-    const shown = skills.filter(({ name, description }) => `${name} ${description}`.toLowerCase().includes(typed.toLowerCase()));
+    const shown = skills.filter(({ name, description }) =>
+      `${name} ${description}`.toLowerCase().includes(typed.toLowerCase()),
+    );
     return (
       <>
         {(typed || skills.length >= searchedFrom) && (
@@ -97,7 +102,11 @@ export function SkillsSection({ project }: { project?: string }): ReactNode {
       )}
       {open?.is === "writing" && <NewSkillDialog project={project} onClose={close} />}
       {open?.is === "importing" && (
-        <ImportDialog project={project} taken={query.data?.filter(isOwn).map(({ name }) => name) ?? []} onClose={close} />
+        <ImportDialog
+          project={project}
+          taken={query.data?.filter(isOwn).map(({ name }) => name) ?? []}
+          onClose={close}
+        />
       )}
       {open?.is === "reading" && (
         <SkillDialog

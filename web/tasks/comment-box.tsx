@@ -49,7 +49,7 @@ export function CommentBox({ id, task, label, line, autoFocus, onClose }: Props)
   const box = useRef<HTMLTextAreaElement>(null);
   const hintId = useId();
   const roster = useRoster(task.project);
-  const mentions = useMentions(roster, box, draft, setDraft);
+  const mentions = useMentions(roster, box, draft, setDraft, { project: task.project, kind: "run" });
   const canSend = Boolean(draft.trim() || files.length > 0) && uploads.length === 0;
 
   function clear(): void {
