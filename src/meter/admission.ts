@@ -1,4 +1,4 @@
-import { costOf, type Rates, uncached } from "./pricing.ts";
+import { costOf, type Fee, type Rates, uncached } from "./pricing.ts";
 
 /** One limit as it stands, in micro-dollars or tokens. `held` is reserved by calls in flight. */
 export type Standing = { unit: "usd" | "tokens"; limit: number; spent: number; held: number };
@@ -14,13 +14,14 @@ const oneEach: Rates = { input: 1e6, cacheRead: 1e6, cacheWrite: 1e6, output: 1e
 
 /** Decides whether a call's worst case fits every budget: as asked, after those in flight, with less output, or not at all. */
 export function admit<S extends Standing>(
-  call: { inputTokens: number; outputTokens: number },
+  call: { inputTokens: number; outputTokens: number; fee?: Fee },
   rates: Rates,
   standings: S[],
 ): Admission<S> {
   const ratesOf = ({ unit }: Standing): Rates => (unit === "usd" ? rates : oneEach);
+  const fees = call.fee ? call.fee.most * call.fee.micros : 0;
   const need = (standing: Standing, output: number): number =>
-    costOf(uncached(call.inputTokens, output), ratesOf(standing));
+    costOf(uncached(call.inputTokens, output), ratesOf(standing)) + (standing.unit === "usd" ? fees : 0);
   const left = ({ limit, spent }: Standing): number => Math.max(0, limit - spent);
 
   const least = Math.min(call.outputTokens, usefulOutputTokens);
@@ -35,5 +36,5 @@ export function admit<S extends Standing>(
   const isCrowded = (standing: Standing): boolean =>
     need(standing, outputTokens) > Math.max(0, left(standing) - standing.held);
   if (standings.some(isCrowded)) return { verdict: "wait" };
-  return { verdict: "go", outputTokens, micros: costOf(uncached(call.inputTokens, outputTokens), rates) };
+  return { verdict: "go", outputTokens, micros: costOf(uncached(call.inputTokens, outputTokens), rates) + fees };
 }

@@ -1,6 +1,7 @@
 import { groupBy } from "../protocol/grouping.ts";
 import type { Spend, Tokens, TurnCost } from "../protocol/meter.ts";
 import type { Reservation } from "../store/generated/client.ts";
+import { newId } from "../store/ids.ts";
 import { insert } from "../store/insert.ts";
 import type { Db, Store, Tx } from "../store/store.ts";
 import { monthOf, today } from "./calendar.ts";
@@ -56,6 +57,17 @@ export async function recordCharge(tx: Tx, { unit, tokens, rates, ...row }: Bill
       "cacheWrite" = "DailyTotal"."cacheWrite" + excluded."cacheWrite",
       "output" = "DailyTotal"."output" + excluded."output"`;
   tx.emit({ type: "changed", resource: "usage", id: "org" });
+}
+
+/** A provider's fees get a row of their own, beside that of the call's tokens. */
+export function recordSearches(
+  tx: Tx,
+  bill: Omit<Bill, "id" | "tokens" | "rates">,
+  count: number,
+  microsEach: number,
+): Promise<void> {
+  const rates = uncached(microsEach * 1e6, 0);
+  return recordCharge(tx, { ...bill, id: newId(), unit: "searches", tokens: uncached(count, 0), rates });
 }
 
 export const allSums = {

@@ -8,8 +8,8 @@ import { admit } from "./admission.ts";
 import { isNear, raiseAlert } from "./alerts.ts";
 import { orgBudget, requireUnpaused, scopedBudgets } from "./budget.ts";
 import { today } from "./calendar.ts";
-import { recordCharge, type Scopes } from "./ledger.ts";
-import { ratesFor, uncached, worstRatesFor } from "./pricing.ts";
+import { recordCharge, recordSearches, type Scopes } from "./ledger.ts";
+import { costOf, type Fee, ratesFor, uncached, worstRatesFor } from "./pricing.ts";
 import { type Ceiling, ceilingsOf, measure, requestCeilings } from "./standings.ts";
 import { budgetSpent } from "./wording.ts";
 
@@ -21,6 +21,7 @@ export type PlannedCall = {
   /** An upper bound. */
   inputTokens: number;
   outputTokens: number;
+  fee?: Fee;
   scopes: Scopes;
   /** Who goes first when calls wait for room. */
   lane: "chat" | "run";
@@ -30,7 +31,7 @@ export type Hold = {
   /** The output limit that the call must send: less than was asked when the budget is nearly spent. */
   outputTokens: number;
   /** Charges the call, or with `null` frees the hold of one that the provider never took on. */
-  settle(usage: { tokens: Tokens; estimated: boolean } | null): Promise<void>;
+  settle(usage: { tokens: Tokens; estimated: boolean; searches?: number } | null): Promise<void>;
 };
 
 type Settlement = (tx: Tx) => Promise<void>;
@@ -76,6 +77,8 @@ export class Meter {
           estimated: true,
           day,
         });
+        const fees = Number(micros) - costOf(uncached(inputTokens, outputTokens), JSON.parse(rates));
+        if (fees > 0) await recordSearches(tx, { ...row, estimated: true, day }, 1, fees);
       }
       await tx.db.reservation.deleteMany();
     });
@@ -137,17 +140,18 @@ export class Meter {
         this.#settle(async (tx) => {
           const open = await tx.db.$executeRaw`DELETE FROM "Reservation" WHERE "id" = ${id}`;
           if (!open || !usage) return;
-          const { input, cacheRead, cacheWrite } = usage.tokens;
+          const { tokens, estimated, searches } = usage;
+          const { input, cacheRead, cacheWrite } = tokens;
           const settledOn = await today(this.#store);
+          const bill = { ...scopes, model, estimated, day: settledOn };
           await recordCharge(tx, {
             id,
-            model,
             unit,
             rates: ratesFor(price, input + cacheRead + cacheWrite),
-            ...usage,
-            ...scopes,
-            day: settledOn,
+            tokens,
+            ...bill,
           });
+          if (call.fee && searches) await recordSearches(tx, bill, searches, call.fee.micros);
           const watched = ceilings.filter(({ scope }) => this.#watched.has(scope));
           for (const standing of await measure(tx.db, watched, settledOn))
             if (isNear(standing)) await raiseAlert(tx, standing, "near", settledOn);

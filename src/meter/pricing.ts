@@ -44,3 +44,6 @@ export function costOf(tokens: Tokens, rates: Rates): number {
 }
 
 export const uncached = (input: number, output: number): Tokens => ({ input, cacheRead: 0, cacheWrite: 0, output });
+
+/** What a provider asks for each search that it makes in a call, and how many the call may make. */
+export type Fee = { micros: number; most: number };

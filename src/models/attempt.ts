@@ -19,7 +19,10 @@ export type Attempt = {
 /** How long a provider may stay silent. Before the first words it may be thinking, or loading a local model. */
 export type Patience = { firstMs: number; betweenMs: number };
 
-type Watch = { listener: ReplyListener; signal: AbortSignal; patience: Patience; log: Logger };
+/** Follows one attempt's use of a tool that the provider runs. */
+export type Tally = { searches: number; add(event: LanguageModelV3StreamPart): void };
+
+type Watch = { listener: ReplyListener; signal: AbortSignal; patience: Patience; log: Logger; tally?: Tally };
 type Finish = Extract<LanguageModelV3StreamPart, { type: "finish" }>;
 
 /** One request to a provider, read to its end. It never throws: each way of ending says what it may have cost. */
@@ -50,6 +53,7 @@ export async function attempt(model: ActiveModel, request: LanguageModelV3CallOp
       if (event.type === "stream-start" && event.warnings.length > 0)
         log.debug({ warnings: event.warnings }, "a model ignored some settings");
       reply.add(event);
+      watch.tally?.add(event);
 
       // While text flows, silence is a fault. Between parts a model may think, or write a long call unseen.
       const allowedMs = event.type === "text-delta" && !holdsCallsBack ? patience.betweenMs : patience.firstMs;

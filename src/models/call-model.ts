@@ -1,12 +1,17 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { LanguageModelV3FunctionTool, LanguageModelV3Message } from "@ai-sdk/provider";
+import type {
+  JSONObject,
+  LanguageModelV3FunctionTool,
+  LanguageModelV3Message,
+  LanguageModelV3ProviderTool,
+} from "@ai-sdk/provider";
 import type { Logger } from "pino";
 import type { Scopes } from "../meter/ledger.ts";
 import type { Hold, Meter, PlannedCall } from "../meter/meter.ts";
-import { uncached } from "../meter/pricing.ts";
+import { type Fee, uncached } from "../meter/pricing.ts";
 import type { Effort } from "../protocol/efforts.ts";
 import type { ActiveModel } from "./active-model.ts";
-import { type Attempt, attempt, type Patience, type Reply } from "./attempt.ts";
+import { type Attempt, attempt, type Patience, type Reply, type Tally } from "./attempt.ts";
 import { dialects } from "./dialects.ts";
 import { choiceOf } from "./endpoint.ts";
 import { ModelFailure, RateLimited } from "./failures.ts";
@@ -27,6 +32,16 @@ export type Prompt = {
   bytes: number;
 };
 
+/** A search that the provider runs inside the call. `inputTokens` allows for what it finds. */
+export type HostedTool = {
+  tool: LanguageModelV3ProviderTool;
+  options?: JSONObject;
+  fee: Fee;
+  inputTokens: number;
+  /** Called as each attempt begins. */
+  startTally(): Tally;
+};
+
 export type ModelCall = {
   model: ActiveModel;
   prompt: Prompt;
@@ -40,6 +55,7 @@ export type ModelCall = {
   signal: AbortSignal;
   /** The caller has another model to turn to, so this one is given up on sooner. */
   hasFallback?: boolean;
+  hosted?: HostedTool;
   listener: ReplyListener & {
     /** Calls in flight hold what is left of a budget. */
     onBudgetWait(): void;
@@ -48,6 +64,18 @@ export type ModelCall = {
     /** What was streamed so far belongs to an attempt that failed. */
     onRetry(failure: ModelFailure): Promise<void>;
   };
+};
+
+const ignore = (): void => {};
+
+/** For a call that nobody watches. */
+export const nobodyListens: ModelCall["listener"] = {
+  onText: ignore,
+  onReasoning: ignore,
+  onToolInput: ignore,
+  onBudgetWait: ignore,
+  onProviderWait: ignore,
+  onRetry: async () => {},
 };
 
 /** What a provider adds to a prompt of its own accord, such as how to call tools. */
@@ -62,29 +90,38 @@ const hiddenTokensPerSecond = 100;
  * next write share a commit with the charge, and must be awaited.
  */
 export async function callModel(ctx: CallContext, call: ModelCall): Promise<Reply & { settled: Promise<void> }> {
-  const { model, prompt, scopes, lane, signal, listener } = call;
+  const { model, prompt, scopes, lane, signal, listener, hosted } = call;
   const dialect = dialects[model.endpoint.kind];
   const request = {
     prompt: [
       { role: "system" as const, content: prompt.system, providerOptions: dialect.systemOptions },
       ...prompt.messages,
     ],
-    tools: prompt.tools,
+    tools: hosted ? [hosted.tool] : prompt.tools,
   };
   // No tokeniser makes more than one token of a byte.
-  const inputTokens = prompt.bytes + providerOverheadTokens;
+  const inputTokens = prompt.bytes + providerOverheadTokens + (hosted?.inputTokens ?? 0);
 
   const times = choiceOf(model.endpoint).local ? timesForLocal : 1;
   const patience = { firstMs: ctx.modelTiming.firstMs * times, betweenMs: ctx.modelTiming.betweenMs * times };
 
   async function tryOnce(): Promise<Attempt & { settled: Promise<void> }> {
     const hold = await ctx.meter.reserve(
-      { model: model.id, price: model.price, inputTokens, outputTokens: call.outputTokens, scopes, lane },
+      {
+        model: model.id,
+        price: model.price,
+        inputTokens,
+        outputTokens: call.outputTokens,
+        fee: hosted?.fee,
+        scopes,
+        lane,
+      },
       signal,
       listener.onBudgetWait,
     );
     const startedAt = performance.now();
-    const watch = { listener, signal, patience, log: ctx.log };
+    const tally = hosted?.startTally();
+    const watch = { listener, signal, patience, log: ctx.log, tally };
     // The meter may have shrunk the limit, and thinking must fit inside what it has reserved.
     const thinking = {
       modelId: model.id,
@@ -93,9 +130,11 @@ export async function callModel(ctx: CallContext, call: ModelCall): Promise<Repl
       outputTokens: hold.outputTokens,
     };
     const providerOptions = dialect.options({ ...thinking, cacheKey: scopes.conversationId });
+    if (hosted?.options) Object.assign(providerOptions[model.endpoint.kind] ?? {}, hosted.options);
     const maxOutputTokens = hold.outputTokens - (dialect.addedTokens?.(thinking) ?? 0);
     const outcome = await attempt(model, { ...request, providerOptions, maxOutputTokens }, watch);
-    return { ...outcome, settled: settle(hold, outcome, inputTokens, performance.now() - startedAt) };
+    const searches = outcome.usage === "unknown" ? hosted?.fee.most : tally?.searches;
+    return { ...outcome, settled: settle(hold, outcome, inputTokens, performance.now() - startedAt, searches) };
   }
 
   const failure = (holdMs: number): Error => new RateLimited(model.endpoint.label, holdMs);
@@ -121,9 +160,15 @@ export async function callModel(ctx: CallContext, call: ModelCall): Promise<Repl
 }
 
 /** Without reported usage the charge errs high: real text takes three bytes or more to a token. */
-function settle(hold: Hold, { usage, writtenBytes }: Attempt, inputBound: number, elapsedMs: number): Promise<void> {
+function settle(
+  hold: Hold,
+  { usage, writtenBytes }: Attempt,
+  inputBound: number,
+  elapsedMs: number,
+  searches?: number,
+): Promise<void> {
   if (usage === "none") return hold.settle(null);
-  if (usage !== "unknown") return hold.settle({ tokens: usage, estimated: false });
+  if (usage !== "unknown") return hold.settle({ tokens: usage, estimated: false, searches });
   const output = Math.min(hold.outputTokens, writtenBytes + Math.ceil((elapsedMs / 1000) * hiddenTokensPerSecond));
-  return hold.settle({ tokens: uncached(Math.ceil(inputBound / 2), output), estimated: true });
+  return hold.settle({ tokens: uncached(Math.ceil(inputBound / 2), output), estimated: true, searches });
 }

@@ -1,5 +1,5 @@
 import { checkClaudeThinking } from "./efforts.ts";
-import { halves, message, need, type Wire, type WireEvent } from "./wire.ts";
+import { citedIn, halves, message, need, type Wire, type WireEvent } from "./wire.ts";
 
 const errorTypes = {
   400: "invalid_request_error",
@@ -26,8 +26,10 @@ export const anthropic: Wire = {
       (JSON.stringify(body).match(/"cache_control":/g) ?? []).length <= 4,
       "A maximum of 4 blocks with cache_control may be provided.",
     );
+    const search = body.tools?.find(({ type }) => type === "web_search_20250305");
+    need(!search || search.name === "web_search", "tools.web_search_20250305.name: Input should be 'web_search'");
     for (const tool of body.tools ?? [])
-      need(tool.input_schema?.type === "object", "tools.input_schema.type: must be object");
+      need(tool === search || tool.input_schema?.type === "object", "tools.input_schema.type: must be object");
     const messages = body.messages.map(({ role, content }) => {
       need(role === "user" || role === "assistant", `Unexpected role ${role}`);
       const of = (type) => content.filter((block) => block.type === type);
@@ -60,17 +62,44 @@ export const anthropic: Wire = {
       messages,
       tools: (body.tools ?? []).map(({ name }) => name),
       maxOutputTokens: body.max_tokens,
+      mostSearches: search && (search.max_uses ?? Number.POSITIVE_INFINITY),
     };
   },
 
-  stream({ model, thinking, signature, deltas, calls, usage, cutShort }) {
+  stream({ model, searches, thinking, signature, deltas, calls, usage, cutShort }) {
+    const citations = citedIn(searches).map(({ url, title, cited }) => ({
+      type: "citations_delta",
+      citation: { type: "web_search_result_location", url, title, cited_text: cited, encrypted_index: "Eo" },
+    }));
     const blocks = [
       thinking && [
         { type: "thinking", thinking: "" },
         { type: "thinking_delta", thinking },
         { type: "signature_delta", signature },
       ],
-      deltas.length > 0 && [{ type: "text", text: "" }, ...deltas.map((text) => ({ type: "text_delta", text }))],
+      ...searches.flatMap(({ query, results }, at) => [
+        [
+          { type: "server_tool_use", id: `srvtoolu_${at}`, name: "web_search", input: {} },
+          { type: "input_json_delta", partial_json: JSON.stringify({ query }) },
+        ],
+        [
+          {
+            type: "web_search_tool_result",
+            tool_use_id: `srvtoolu_${at}`,
+            content: results.map(({ url, title }) => ({
+              type: "web_search_result",
+              url,
+              title,
+              encrypted_content: "Eq",
+            })),
+          },
+        ],
+      ]),
+      deltas.length > 0 && [
+        { type: "text", text: "" },
+        ...citations,
+        ...deltas.map((text) => ({ type: "text_delta", text })),
+      ],
       ...calls.map(({ id, name, json }) => [
         { type: "tool_use", id, name, input: {} },
         ...halves(json).map((partial_json) => ({ type: "input_json_delta", partial_json })),
@@ -100,7 +129,7 @@ export const anthropic: Wire = {
       ]),
       event("message_delta", {
         delta: { stop_reason, stop_sequence: null },
-        usage: { output_tokens: usage?.output ?? 0 },
+        usage: { output_tokens: usage?.output ?? 0, server_tool_use: { web_search_requests: searches.length } },
       }),
       event("message_stop"),
     ];

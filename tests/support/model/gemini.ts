@@ -48,12 +48,15 @@ export const gemini: Wire = {
       model: /models\/(.+):/.exec(path)[1],
       system: (body.systemInstruction?.parts ?? []).map(({ text }) => text).join("\n"),
       messages: joinNeighbours(messages),
-      tools: (body.tools ?? []).flatMap(({ functionDeclarations }) => functionDeclarations.map(({ name }) => name)),
+      tools: (body.tools ?? []).flatMap(({ functionDeclarations = [] }) =>
+        functionDeclarations.map(({ name }) => name),
+      ),
+      mostSearches: body.tools?.some(({ googleSearch }) => googleSearch) ? Number.POSITIVE_INFINITY : undefined,
       maxOutputTokens: body.generationConfig?.maxOutputTokens,
     };
   },
 
-  stream({ thinking, signature, deltas, calls, usage, cutShort }) {
+  stream({ searches, thinking, signature, deltas, calls, usage, cutShort }) {
     const chunk = (parts, candidate = {}, more = {}) => ({
       data: { candidates: [{ content: { role: "model", parts }, index: 0, ...candidate }], ...more },
     });
@@ -61,6 +64,12 @@ export const gemini: Wire = {
       functionCall: { name, args: JSON.parse(json) },
       thoughtSignature: at === 0 ? signature : undefined,
     }));
+    const groundingMetadata = {
+      webSearchQueries: searches.map(({ query }) => query),
+      groundingChunks: searches.flatMap(({ results }) =>
+        results.map(({ url, title }) => ({ web: { uri: url, title } })),
+      ),
+    };
     const usageMetadata = usage && {
       promptTokenCount: usage.input + usage.cacheRead + usage.cacheWrite,
       cachedContentTokenCount: usage.cacheRead,
@@ -71,7 +80,7 @@ export const gemini: Wire = {
       ...deltas.map((text) => ({ ...chunk([{ text }]), isText: true })),
       chunk(
         callParts.length > 0 ? callParts : [{ text: "" }],
-        { finishReason: cutShort ? "MAX_TOKENS" : "STOP" },
+        { finishReason: cutShort ? "MAX_TOKENS" : "STOP", ...(searches.length > 0 && { groundingMetadata }) },
         { usageMetadata },
       ),
     ];

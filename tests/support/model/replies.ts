@@ -10,7 +10,11 @@ export type ScriptedUsage = {
   uncounted?: number;
 };
 
+export type ScriptedSearch = { query: string; results: { url: string; title: string; cited?: string }[] };
+
 export type Reply = {
+  /** What the provider's own search does before the model writes. */
+  searches?: ScriptedSearch[];
   thinking?: string;
   /** An array gives the deltas exactly. */
   text?: string | string[];

@@ -1,6 +1,6 @@
 import { chatCompletions, textOf } from "./chat-completions.ts";
 import { checkOpenAiEffort } from "./efforts.ts";
-import { halves, joinNeighbours, message, need, type Wire, type WireEvent } from "./wire.ts";
+import { citedIn, halves, joinNeighbours, message, need, type Wire, type WireEvent } from "./wire.ts";
 
 const event = (type, fields): WireEvent => ({
   name: type,
@@ -49,12 +49,15 @@ export const responses: Wire = {
       model: body.model,
       system,
       messages: joinNeighbours(messages),
-      tools: (body.tools ?? []).map(({ name }) => name),
+      tools: (body.tools ?? []).map(({ name, type }) => name ?? type),
+      mostSearches: body.tools?.some(({ type }) => type === "web_search")
+        ? (body.max_tool_calls ?? Number.POSITIVE_INFINITY)
+        : undefined,
       maxOutputTokens: body.max_output_tokens,
     };
   },
 
-  stream({ model, thinking, signature, deltas, calls, usage, cutShort }) {
+  stream({ model, searches, thinking, signature, deltas, calls, usage, cutShort }) {
     const items = [
       thinking && {
         added: { type: "reasoning", id: `rs_${signature}` },
@@ -65,9 +68,23 @@ export const responses: Wire = {
           ["response.reasoning_summary_part.done", { summary_index: 0 }],
         ],
       },
+      ...searches.map(({ query, results }, at) => ({
+        added: { type: "web_search_call", id: `ws_${at}`, status: "in_progress" },
+        done: {
+          status: "completed",
+          action: { type: "search", query, sources: results.map(({ url }) => ({ type: "url", url })) },
+        },
+        changes: [],
+      })),
       deltas.length > 0 && {
         added: { type: "message", id: `msg_${signature}`, role: "assistant" },
-        changes: deltas.map((delta) => ["response.output_text.delta", { content_index: 0, delta }]),
+        changes: [
+          ...deltas.map((delta) => ["response.output_text.delta", { content_index: 0, delta }]),
+          ...citedIn(searches).map(({ url, title }) => [
+            "response.output_text.annotation.added",
+            { annotation: { type: "url_citation", url, title, start_index: 0, end_index: 1 } },
+          ]),
+        ],
       },
       ...calls.map(({ id, name, json }) => ({
         added: { type: "function_call", id: `fc_${id}`, call_id: id, name, arguments: "" },

@@ -162,9 +162,10 @@ export class ScriptedModel {
     need(tokens <= window, wire.overflow(tokens, window));
     need(images.length === 0 || !this.blind.has(parsed.model), "This model does not support image input.");
     const last = parsed.messages.at(-1);
+    const nameless = parsed.mostSearches ? "searcher" : "";
     const agent = parsed.system.includes("running summary")
       ? "scribe"
-      : (/You are @([\w-]+)/.exec(parsed.system)?.[1] ?? "");
+      : (/You are @([\w-]+)/.exec(parsed.system)?.[1] ?? nameless);
     return {
       ...parsed,
       agent,
@@ -178,7 +179,8 @@ export class ScriptedModel {
   }
 
   async #stream(wire: Wire, request: ModelRequest, reply: Reply, response: ServerResponse) {
-    const { text = "", thinking, paceMs, holdUntil, breaks } = reply;
+    const { text = "", thinking, paceMs, holdUntil, breaks, searches = [] } = reply;
+    need(searches.length <= (request.mostSearches ?? 0), "The script makes more searches than the request allows.");
     const deltas = Array.isArray(text) ? text : (text.match(/\s*\S+\s*/g) ?? []);
     const calls = (reply.calls ?? []).map(({ name, input }) => ({
       id: `call_${++this.#serial}`,
@@ -198,6 +200,7 @@ export class ScriptedModel {
     const usage = reply.usage === null ? null : request.usage;
     const events = wire.stream({
       model: request.model,
+      searches,
       thinking,
       signature,
       deltas,

@@ -1,5 +1,5 @@
 import type { IncomingHttpHeaders } from "node:http";
-import type { ScriptedUsage } from "./replies.ts";
+import type { ScriptedSearch, ScriptedUsage } from "./replies.ts";
 
 export type Message = {
   role: "user" | "assistant";
@@ -11,7 +11,15 @@ export type Message = {
 };
 
 /** A request in one shape, whichever provider's dialect it came in. */
-export type Parsed = { model: string; system: string; messages: Message[]; tools: string[]; maxOutputTokens?: number };
+export type Parsed = {
+  model: string;
+  system: string;
+  messages: Message[];
+  tools: string[];
+  maxOutputTokens?: number;
+  /** How many searches of its own the provider may make, if it was given that tool. */
+  mostSearches?: number;
+};
 
 export type ModelRequest = Parsed & {
   agent: string;
@@ -30,6 +38,7 @@ export type ModelRequest = Parsed & {
 
 export type Answer = {
   model: string;
+  searches: ScriptedSearch[];
   thinking?: string;
   signature: string;
   deltas: string[];
@@ -69,6 +78,9 @@ export const message = (role: Message["role"], fields: Partial<Message> = {}): M
 });
 
 export const bearer = (headers: IncomingHttpHeaders) => headers.authorization?.replace("Bearer ", "");
+
+export const citedIn = (searches: ScriptedSearch[]) =>
+  searches.flatMap(({ results }) => results.filter(({ cited }) => cited));
 
 export const halves = (text: string) => [text.slice(0, text.length / 2), text.slice(text.length / 2)];
 
