@@ -18,6 +18,7 @@ import { Background } from "./background.ts";
 import type { Checkpoints } from "./checkpoints.ts";
 import { DiskWatch } from "./disk-watch.ts";
 import { emptyFolder, readWorkspaceFile, receiveFile, writeWorkspaceFile } from "./files.ts";
+import { joinLoopback } from "./loopback.ts";
 import { OutputCap } from "./output-cap.ts";
 import type { LocalProxy } from "./proxy.ts";
 
@@ -148,6 +149,8 @@ export function serveHub({ workspace, attachments }: Folders, { checkpoints, she
     if (stream.destroyed || stream.closed) return;
     stream.respond({}, { waitForTrailers: name in handlers });
     if (name === "proxy") return proxy?.open(stream);
+    // An engine with no proxy has no network of its own either: its loopback is the hub's.
+    if (name === "loopback") return proxy ? joinLoopback(args, stream) : stream.resume().end();
     if (name === "tunnel") return proxy?.takeTunnel(args, stream);
     const answered = await answer(name, args, stream);
     stream.once("wantTrailers", () => stream.sendTrailers({ [runnerField]: encodeField(answered) }));

@@ -48,6 +48,13 @@ export const bundles: BuildOptions[] = [
     splitting: true,
     packages: "external",
   },
+  {
+    ...forNode,
+    entryPoints: ["src/connections/web/camera-main.ts"],
+    outfile: "dist/camera.js",
+    format: "esm",
+    packages: "external",
+  },
   // PDFs in Chinese, Japanese and Korean often name a standard character map, and unpdf comes without them.
   {
     entryPoints: ["node_modules/pdfjs-dist/cmaps/*.bcmap", "node_modules/pdfjs-dist/cmaps/LICENSE"],

@@ -118,6 +118,7 @@ export async function startHub(
       walls,
       publicUrl: settings.publicUrl,
       allowPrivate: settings.allowPrivate,
+      chromium: settings.chromium,
     };
 
     const toolsets = new Toolsets(allTools, allGroups({ ...resources, ...calling }));

@@ -8,6 +8,7 @@ export const shipped = {
   manifest: fromRoot("package.json"),
   migrations: fromRoot("prisma/migrations/sqlite"),
   reader: fromRoot("dist/reader/main.js"),
+  camera: fromRoot("dist/camera.js"),
   runners: fromRoot("dist/containers"),
   web: fromRoot("dist/web"),
 };

@@ -31,6 +31,7 @@ const Environment = z.object({
   CADRE_SANDBOX_DISK_GIB: z.coerce.number(diskHint).min(0.01, diskHint).max(10_000, diskHint).default(10),
   CADRE_SANDBOX_POOL_GIB: z.coerce.number(poolHint).min(2, poolHint).max(100_000, poolHint).optional(),
   CADRE_ALLOW_PRIVATE: HostsWithPorts.default([]),
+  CADRE_CHROMIUM: z.string().optional(),
   CADRE_GITHUB_POLL_SECONDS: z.coerce.number(pollHint).positive(pollHint).max(86_400, pollHint).default(60),
   CADRE_LOG_LEVEL: z.enum(["trace", "debug", "info", "warn", "error", "fatal", "silent"]).default("info"),
   CADRE_URL: WebAddress.optional(),
@@ -49,6 +50,7 @@ export type Settings = {
   poolBytes?: number;
   dockerHost?: string;
   allowPrivate: string[];
+  chromium?: string;
   githubPollMs: number;
   logLevel: string;
   hubUrl?: string;
@@ -72,6 +74,7 @@ export function readSettings(environment: NodeJS.ProcessEnv): Settings {
     poolBytes: env.CADRE_SANDBOX_POOL_GIB && env.CADRE_SANDBOX_POOL_GIB * 2 ** 30,
     dockerHost: env.DOCKER_HOST,
     allowPrivate: env.CADRE_ALLOW_PRIVATE,
+    chromium: env.CADRE_CHROMIUM,
     githubPollMs: env.CADRE_GITHUB_POLL_SECONDS * 1000,
     logLevel: env.CADRE_LOG_LEVEL,
     hubUrl: env.CADRE_URL,

@@ -27,7 +27,11 @@ function toAttachment({ path, file: { id, name, size, mediaType } }: { path: str
 }
 
 /** An agent's message that is only a file. */
-export async function shareFile(tx: Tx, { conversationId, author, turnId }: Origin, file: StoredFile): Promise<void> {
+export async function shareFile(
+  tx: Tx,
+  { conversationId, author, turnId }: Origin,
+  file: StoredFile,
+): Promise<Attachment[]> {
   const id = newId();
   const attachments = placeFiles(id, [file]) ?? [];
   await appendEntries(
@@ -39,6 +43,7 @@ export async function shareFile(tx: Tx, { conversationId, author, turnId }: Orig
   await tx.db.attachment.createMany({
     data: attachments.map(({ path }) => ({ conversationId, path, fileId: file.id, messageId: id })),
   });
+  return attachments;
 }
 
 const mostListed = 1000;

@@ -90,6 +90,31 @@ export class Files {
     return signal ? unlessAborted(reading, signal) : reading;
   }
 
+  /** Reads bytes that are not to be kept. The text stops soon after `mostChars`. */
+  async readInPassing(bytes: Buffer, mostChars: number): Promise<{ reading: Reading; text: string }> {
+    await this.#recovered;
+    const folder = join(this.#incoming, newId());
+    const [original, output] = [join(folder, "original"), join(folder, "extract")];
+    try {
+      await mkdir(folder, { mode: 0o700 });
+      await writeFile(original, bytes);
+      const reading = await this.#readers.run({
+        original,
+        output,
+        size: bytes.length,
+        mediaType: await sniffMediaType(original),
+      });
+      let text = "";
+      for await (const line of reading.kind === "text" ? linesOf(output) : []) {
+        text += line;
+        if (text.length > mostChars) break;
+      }
+      return { reading, text };
+    } finally {
+      await rm(folder, { recursive: true, force: true, maxRetries: 3 });
+    }
+  }
+
   /** Makes a recording's reading "text" from now on, so that it is paid for once. */
   async keepTranscript(id: string, transcript: string): Promise<Reading & { kind: "text" }> {
     const reading = { kind: "text" as const, note: "This is a machine transcript of a recording." };
@@ -116,6 +141,12 @@ export class Files {
   async remove(id: string): Promise<void> {
     await Promise.allSettled([this.#readings.get(id)]);
     await rm(join(this.#root, id), { recursive: true, force: true, maxRetries: 3 });
+  }
+
+  /** For a file that was saved and never attached. */
+  async discard(id: string): Promise<void> {
+    await this.remove(id);
+    await this.#store.write(({ db }) => db.file.deleteMany({ where: { id } }));
   }
 
   async close(): Promise<void> {

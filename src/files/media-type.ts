@@ -28,7 +28,7 @@ async function readHead(path: string): Promise<Buffer> {
 }
 
 /** Either UTF-16 with its mark, or nearly free of the control bytes that make up a tenth of any binary. */
-function looksLikeText(letters: string): boolean {
+export function looksLikeText(letters: string): boolean {
   if (/^(\xff\xfe(?!\0\0)|\xfe\xff)/.test(letters)) return true;
   // biome-ignore lint/suspicious/noControlCharactersInRegex: they are what is counted
   const controls = letters.match(/[\0-\x06\x0e-\x19]/g)?.length ?? 0;

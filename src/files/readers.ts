@@ -3,6 +3,7 @@ import { once } from "node:events";
 import { text } from "node:stream/consumers";
 import { shipped } from "../paths.ts";
 import { limits } from "../protocol/limits.ts";
+import { atMost } from "../store/patience.ts";
 import type { ReaderJob, Reading } from "./reading.ts";
 
 const { atOnce, timeoutMs } = limits.attachment.reader;
@@ -10,20 +11,11 @@ const { atOnce, timeoutMs } = limits.attachment.reader;
 /** Runs a process for each file, a few at a time. A thread would not do: Buffers and native code escape its limits. */
 export class Readers {
   readonly #closing = new AbortController();
-  readonly #waiting: (() => void)[] = [];
-  #free: number = atOnce;
+  readonly #inTurn = atMost(atOnce);
 
   /** Rejects only when the fault is not the file's. */
-  async run(job: ReaderJob): Promise<Reading> {
-    if (this.#free > 0) this.#free--;
-    else await new Promise<void>((resolve) => this.#waiting.push(resolve));
-    try {
-      return await runReader(job, this.#closing.signal);
-    } finally {
-      const next = this.#waiting.shift();
-      if (next) next();
-      else this.#free++;
-    }
+  run(job: ReaderJob): Promise<Reading> {
+    return this.#inTurn(() => runReader(job, this.#closing.signal));
   }
 
   get isClosed(): boolean {

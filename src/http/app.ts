@@ -32,6 +32,7 @@ import { skillRoutes } from "./skills.ts";
 import { taskRoutes } from "./tasks.ts";
 import { threadFileRoutes } from "./thread-files.ts";
 import { threadRoutes } from "./threads.ts";
+import { webRoutes } from "./web.ts";
 
 const apiRoutes = [
   accessRoutes,
@@ -41,6 +42,7 @@ const apiRoutes = [
   pushRoutes,
   sandboxRoutes,
   egressRoutes,
+  webRoutes,
   projectRoutes,
   orgRoutes,
   repositoryRoutes,

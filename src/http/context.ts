@@ -39,6 +39,7 @@ export type HttpContext = GaugeContext &
     /** Set when a proxy stands in front. */
     publicUrl?: string;
     allowPrivate: readonly string[];
+    chromium?: string;
     isReady(): boolean;
   };
 

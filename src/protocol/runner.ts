@@ -35,6 +35,8 @@ export type RunnerStreams = {
   proxy: Nothing;
   /** The bytes of that connection, or why there is none. */
   tunnel: { id: number; refusal?: ProxyRefusal };
+  /** The bytes of a connection to a port of the sandbox's own, after a "+" which says that something listens there. */
+  loopback: { port: number };
 };
 
 export const targetPattern = /^[!-~]{1,260}$/;

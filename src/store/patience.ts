@@ -13,3 +13,20 @@ export function unlessAborted<T>(work: Promise<T>, signal: AbortSignal, graceMs 
     });
   });
 }
+
+/** Makes a function that runs work in the order given, no more than `atOnce` at a time. */
+export function atMost(atOnce: number): <T>(work: () => Promise<T>) => Promise<T> {
+  const waiting: (() => void)[] = [];
+  let free = atOnce;
+  return async (work) => {
+    if (free > 0) free--;
+    else await new Promise<void>((resolve) => waiting.push(resolve));
+    try {
+      return await work();
+    } finally {
+      const next = waiting.shift();
+      if (next) next();
+      else free++;
+    }
+  };
+}

@@ -1,4 +1,5 @@
 import type { Logger } from "pino";
+import { findChromium, noChromium } from "../connections/web/chromium.ts";
 import { listModels } from "../models/listing.ts";
 import { endpointOf, readProviders } from "../models/providers.ts";
 import { engineFacts } from "../protocol/engines.ts";
@@ -18,6 +19,7 @@ type Verdict = Omit<Finding, "subject">;
 type Installation = Pick<EngineOptions, "dataDir" | "engine" | "image" | "dockerHost"> & {
   migrationsDir: string;
   log: Logger;
+  chromium?: string;
 };
 
 const ok = (text: string): Verdict => ({ verdict: "ok", text });
@@ -71,6 +73,14 @@ export async function examine(installation: Installation): Promise<Finding[]> {
         : note(`${name} is missing. The hub downloads it when it starts; or run \`docker pull ${name}\`.`);
     });
   }
+
+  await check("Chromium", async () => {
+    const path = findChromium(installation.chromium);
+    if (!path) return note(noChromium);
+    return process.getuid?.() === 0
+      ? note(`${path} has no sandbox of its own when root runs it. Run Cadre as another user.`)
+      : ok(path);
+  });
 
   if (store) {
     const providers = await readProviders(store.read);

@@ -1,6 +1,6 @@
 import { createReadStream } from "node:fs";
 import { posix } from "node:path";
-import { PassThrough, Readable } from "node:stream";
+import { type Duplex, PassThrough, Readable } from "node:stream";
 import { buffer } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
 import { CadreError } from "../protocol/errors.ts";
@@ -14,6 +14,7 @@ import {
 } from "../protocol/runner.ts";
 import { type Egress, openEgress } from "../sandbox/egress.ts";
 import type { EgressContext } from "../sandbox/egress-policy.ts";
+import { dialLoopback, nothingListens } from "../sandbox/loopback.ts";
 import type { Claim, Pool, Want } from "../sandbox/pool.ts";
 import { type Sandbox, SandboxLost } from "../sandbox/sandbox.ts";
 import { findFile, type Search, searchFiles } from "./browse.ts";
@@ -115,6 +116,12 @@ export class Checkout {
     const state = await this.#inSandbox((sandbox) => sandbox.call("output", asked, exchange));
     const end = state.end && { ...state.end, memoryBytes: this.#claim?.memoryBytes };
     return { ...state, end, output: output + this.#trafficAfter(output) };
+  }
+
+  /** A connection to a server that this turn has started. */
+  async connect(port: number, signal: AbortSignal): Promise<Duplex> {
+    if (!this.#claim) throw nothingListens(port);
+    return this.#inSandbox((sandbox) => dialLoopback(sandbox, port, signal));
   }
 
   #trafficAfter(output: string): string {

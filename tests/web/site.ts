@@ -1,6 +1,8 @@
 import { once } from "node:events";
 import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
+import { expect } from "vitest";
 import { test as base } from "../support/fixtures.ts";
+import { callsTool, says } from "../support/model/replies.ts";
 
 type Handler = (response: ServerResponse, request: IncomingMessage) => unknown;
 
@@ -62,4 +64,38 @@ const siteFixture = async ({}, use) => {
 /** Tests allow `site` by name. Nobody allows `intranet`, which must never hear from Cadre. */
 export const sites = { site: siteFixture, intranet: siteFixture };
 
-export const test = base.extend(sites);
+export const test = base.extend(sites).extend({
+  /** A hub that may reach `site`. */
+  web: async ({ launch, site }, use) => use(await launch({ env: { CADRE_ALLOW_PRIVATE: site.host } })),
+});
+
+/** Has the agent make these calls, one a step, in answer to `said`. Returns their results. */
+export async function makeCalls(
+  model,
+  chat,
+  said: string,
+  calls: [string, object][],
+  agent = "ceo",
+): Promise<string[]> {
+  const before = chat.results().length;
+  model.script(agent, [...calls.map(([name, input]) => callsTool(name, input)), says("Done.")]);
+  expect(await chat.ask(said)).toBe("done");
+  return chat
+    .results()
+    .slice(before)
+    .map(({ text }) => text);
+}
+
+/** Has the agent make one call that waits for the person. Returns its card, and a way to answer. */
+export async function raiseCard({ model, api }, chat, said: string, replies, agent = "ceo") {
+  model.script(agent, replies);
+  expect(await chat.ask(said)).toBe("waiting");
+  const { card, text, seq } = chat.entries.findLast(({ card }) => card);
+  async function decide(decision: string) {
+    model.script(agent, [says("Decided.")]);
+    await api.post(`/api/conversations/${chat.id}/cards/${card.id}`, { decision });
+    await chat.until(() => chat.entries.some((entry) => entry.seq > seq && entry.text === "Decided."));
+    return chat.results().at(-1).text;
+  }
+  return { ...card, text, decide };
+}

@@ -23,10 +23,10 @@ export function NetworkSection({ projectKey }: { projectKey: string }): ReactNod
   return (
     <Section
       title="Network"
-      about="What tasks, checks and the set-up command may reach. Commands in chat reach nothing."
+      about="What tasks, checks, the set-up command and the agents' web tools may reach. Commands in chat reach nothing."
     >
       {useSandbox().data?.engine === "builtin" && (
-        <Callout>The built-in engine has no network. This takes effect once sandboxes run on Docker.</Callout>
+        <Callout>Commands on the built-in engine have no network. For them, this takes effect on Docker.</Callout>
       )}
       <Loaded query={egress}>{(saved) => <Fields key={projectKey} projectKey={projectKey} saved={saved} />}</Loaded>
     </Section>

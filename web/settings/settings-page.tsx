@@ -15,6 +15,7 @@ import { ChatSettings } from "./chat-settings.tsx";
 import { HoursSettings } from "./hours-settings.tsx";
 import { ModelSettings } from "./model-settings.tsx";
 import { Section } from "./section.tsx";
+import { WebSettings } from "./web-settings.tsx";
 
 function SandboxSettings(): ReactNode {
   return (
@@ -38,6 +39,7 @@ const pages = {
   Budget: BudgetSettings,
   Hours: HoursSettings,
   Sandbox: SandboxSettings,
+  Web: WebSettings,
   Account: AccountSettings,
 };
 

@@ -49,5 +49,6 @@ export const settingsTabs = [
   "Budget",
   "Hours",
   "Sandbox",
+  "Web",
   "Account",
 ] as const;

@@ -6,12 +6,18 @@ import { connect as startTls } from "node:tls";
 import { constants, createBrotliDecompress, createUnzip } from "node:zlib";
 import { type EgressPolicy, targetOf } from "../../protocol/egress.ts";
 import { CadreError } from "../../protocol/errors.ts";
+import { type EgressContext, egressOf } from "../../sandbox/egress-policy.ts";
 import type { Dialler } from "../../sandbox/walls.ts";
 import { readUpTo } from "../read-up-to.ts";
 import { unreachable } from "../unreachable.ts";
 
 /** What may be reached: a project's policy, and the dialler that enforces it. */
 export type Reach = { dialler: Dialler; policy: EgressPolicy };
+
+export const reachOf = async ({ store, walls }: EgressContext, projectId: string): Promise<Reach> => ({
+  dialler: walls.dialler,
+  policy: await egressOf(store.read, projectId),
+});
 
 export type WebHead = { url: URL; status: number; headers: IncomingHttpHeaders };
 
