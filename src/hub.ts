@@ -8,6 +8,7 @@ import { Namer } from "./agent/namer.ts";
 import { Scheduler } from "./agent/scheduler.ts";
 import { Toolsets } from "./agent/toolsets.ts";
 import { watchCards } from "./chat/card-clock.ts";
+import { sendQueuedEmails } from "./chat/email-sending.ts";
 import { Live } from "./chat/live.ts";
 import { guardedDialler } from "./connections/dialler.ts";
 import { GitHub } from "./connections/github.ts";
@@ -150,6 +151,7 @@ export async function startHub(
       throw listenProblem(error, settings);
     });
 
+    stops.push(sendQueuedEmails(parts));
     stops.push(() => compactor.close());
     const namer = new Namer({ ...parts, ...calling });
     stops.push(() => namer.close());

@@ -33,11 +33,11 @@ export function announceDelegate(tx: Tx, { id, audience }: Pick<Conversation, "i
 }
 
 /** What makes a conversation unread: words, and whatever else a person would want to come back for. */
-function isNews({ type, receipt, notice, card, choice, isAside, isPassedOn }: Draft): boolean {
+function isNews({ type, receipt, notice, card, emailId, choice, isAside, isPassedOn }: Draft): boolean {
   if (choice?.unattended || isAside || isPassedOn) return false;
   if (receipt) return receipt.kind !== "created";
   if (notice) return notice.level === "error" || Boolean(notice.taskKey);
-  return card ? card.kind !== "settled" : type === "message";
+  return card ? card.kind !== "settled" : type === "message" || Boolean(emailId);
 }
 
 export function toEntry({

@@ -32,6 +32,8 @@ export async function toConversations(store: Store, actor: Actor, rows: Conversa
   const glances = await store.read.$queryRaw<Glance[]>`
     SELECT c."id", substr(said."text", 1, 2000) AS "text", said."fields", said."createdAt",
       EXISTS (SELECT 1 FROM "Card" k WHERE k."conversationId" = c."id" AND k."status" = 'open' AND k."actorId" = ${actor.id})
+        OR EXISTS (SELECT 1 FROM "Email" m JOIN "Entry" e ON e."conversationId" = m."conversationId" AND e."seq" = m."seq"
+          WHERE m."status" = 'draft' AND m."personId" = ${actor.id} AND m."conversationId" = c."id" AND e."abandonedBy" IS NULL)
         OR EXISTS (SELECT 1 FROM "Delegate" d JOIN "Card" k ON k."conversationId" = d."conversationId"
           WHERE d."threadId" = c."id" AND k."status" = 'open') AS "needsYou",
       EXISTS (SELECT 1 FROM "Delegate" d WHERE d."threadId" = c."id" AND d."outcome" IS NULL) AS "hasDelegates",

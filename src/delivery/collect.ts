@@ -3,6 +3,7 @@ import type { Entry } from "../protocol/chat.ts";
 import type { Conversation, Place } from "../store/generated/client.ts";
 import type { Tx } from "../store/store.ts";
 import { cardLetter } from "./card-letters.ts";
+import { emailLetter } from "./email-letters.ts";
 import { buttonsOf, growingRow, type Letter, type Offer, owe, revise } from "./outbox.ts";
 import { type Spot, spotAt } from "./places.ts";
 import { reportLetters } from "./report-letters.ts";
@@ -68,6 +69,9 @@ async function collectEntry(
   } else if (card && card.kind !== "settled") {
     const row = await tx.db.card.findUnique({ where: { id: card.id } });
     if (row) await send(await cardLetter(tx.db, row, [], publicUrl));
+  } else if (entry.emailId && !notice) {
+    const letter = await emailLetter(tx.db, entry.emailId, publicUrl);
+    if (letter) await send(letter);
   } else if (notice?.code === "switched") {
     await send(await moveChat(tx, place, notice.threadId, publicUrl));
   } else if (receipt || notice) {

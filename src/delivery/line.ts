@@ -13,6 +13,7 @@ import { forwardSubagentCards, syncCards } from "./card-letters.ts";
 import { placesToCatchUp } from "./catch-up.ts";
 import { collect } from "./collect.ts";
 import { Courier } from "./courier.ts";
+import { staleEmails, syncDraftsIn, syncEmails } from "./email-letters.ts";
 import { drainInbox, sweepInbox } from "./inbox.ts";
 import { type Spot, spotAt, spotOf, toAddress } from "./places.ts";
 import { press } from "./presses.ts";
@@ -136,6 +137,7 @@ export class Line {
         if (conversation.lastSeq > collectedSeq) await collect(tx, conversationId, publicUrl);
       await syncCards(tx);
       await forwardSubagentCards(tx, app, this.publicUrl);
+      await syncEmails(tx, this, await staleEmails(tx.db, app));
       await endLostVisits(tx, { app });
       await sweepInbox(tx, app);
     });
@@ -161,6 +163,10 @@ export class Line {
       this.#previews.get(event.turnId)?.end();
       this.#previews.delete(event.turnId);
       if (event.status === "running") this.#keep(this.#preview(event.conversationId, event.turnId));
+    } else if (event.type === "log.reset" && isOurs(event.conversationId)) {
+      this.#keep(store.write((tx) => syncDraftsIn(tx, this, event.conversationId)));
+    } else if (event.type === "changed" && event.resource === "email") {
+      this.#keep(store.write((tx) => syncEmails(tx, this, [event.id])));
     } else if (event.type === "changed") {
       const mayHaveGone =
         event.resource === "project" || (event.resource === "conversation" && this.#threadIds.has(event.id));

@@ -1,7 +1,8 @@
 import { projectAudience } from "../access/rights.ts";
+import { findEmail } from "../chat/email-rows.ts";
 import type { Entry } from "../protocol/chat.ts";
 import type { PushMessage } from "../protocol/push.ts";
-import type { Task } from "../store/generated/client.ts";
+import type { Conversation, Task } from "../store/generated/client.ts";
 import type { Db } from "../store/store.ts";
 import { oneLine } from "../store/text.ts";
 import { stoppedNote } from "../tasks/status.ts";
@@ -11,12 +12,22 @@ export type Need = { personId: string; audience: string; message: PushMessage };
 
 const lineLength = 160;
 
-/** The need that a card entry raises. A run's card raises none, since its task is blocked. */
-export async function needOfCard(db: Db, conversationId: string, entry: Entry): Promise<Need | undefined> {
-  const card = await db.card.findFirst({
-    where: { conversationId, seq: entry.seq, status: "open" },
+type Wait = { actorId: string; conversation: Pick<Conversation, "kind" | "audience"> };
+
+async function waitOf(db: Db, conversationId: string, { seq, emailId }: Entry): Promise<Wait | null> {
+  if (emailId) {
+    const email = await findEmail(db, emailId);
+    return email?.status === "draft" ? { actorId: email.personId, conversation: email.entry.conversation } : null;
+  }
+  return db.card.findFirst({
+    where: { conversationId, seq, status: "open" },
     select: { actorId: true, conversation: { select: { kind: true, audience: true } } },
   });
+}
+
+/** The need that a card entry raises. A run's card raises none, since its task is blocked. */
+export async function needOfCard(db: Db, conversationId: string, entry: Entry): Promise<Need | undefined> {
+  const card = await waitOf(db, conversationId, entry);
   if (!card || card.conversation.kind === "run") return undefined;
   return {
     personId: card.actorId,

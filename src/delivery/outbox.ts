@@ -16,6 +16,7 @@ export type Action =
   | { type: "say"; text: string }
   | { type: "answer"; option: string | null }
   | { type: "decide"; decision: Decision }
+  | { type: "email"; verb: "send" | "discard" | "reopen"; version: number }
   | { type: "link"; project: string }
   | { type: "leave"; threadId: string };
 

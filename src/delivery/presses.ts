@@ -13,6 +13,7 @@ import type { Tx } from "../store/store.ts";
 import { authorIn } from "./arrival.ts";
 import { type Answers, cardLetter, syncCards } from "./card-letters.ts";
 import { linkProject } from "./channel-settings.ts";
+import { pressEmail } from "./email-letters.ts";
 import type { Line } from "./line.ts";
 import { buttonsOf, owe, revise, rowIdOf } from "./outbox.ts";
 import { replyAddress, toAddress } from "./places.ts";
@@ -67,6 +68,11 @@ async function obey(line: Line, { chatId, sender, key }: Press): Promise<void> {
           "Only a member of the project who has linked their account in Cadre can decide this.",
         );
       return store.write((tx) => settle(tx, line, row, actor, sender, { decision: action.decision }, person));
+    case "email":
+      return store.write(async (tx) => {
+        await requireUnchanged(tx, row);
+        await pressEmail(tx, line, actor, row.cardId ?? "", action);
+      });
     case "link":
       return link(line, row, actor, action.project, person);
     case "leave":

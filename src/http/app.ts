@@ -16,6 +16,7 @@ import { sendError } from "./errors.ts";
 import { eventRoutes } from "./events.ts";
 import { fileRoutes } from "./files.ts";
 import { guard } from "./guard.ts";
+import { mailRoutes } from "./mail.ts";
 import { memoryRoutes } from "./memory.ts";
 import { meterRoutes } from "./meter.ts";
 import { modelRoutes } from "./models.ts";
@@ -55,6 +56,7 @@ const apiRoutes = [
   threadRoutes,
   threadFileRoutes,
   cardRoutes,
+  mailRoutes,
   memoryRoutes,
   skillRoutes,
   appRoutes,

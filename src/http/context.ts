@@ -4,6 +4,7 @@ import type { Logger } from "pino";
 import { z } from "zod";
 import type { GaugeContext } from "../agent/context-use.ts";
 import type { Live } from "../chat/live.ts";
+import type { MailContext } from "../connections/mail/mailboxes.ts";
 import type { Bridges } from "../delivery/bridges.ts";
 import type { Files } from "../files/files.ts";
 import type { ThreadEraser } from "../flows/erase-thread.ts";
@@ -20,6 +21,7 @@ import type { Upstream } from "../workspace/upstream.ts";
 export type HttpContext = GaugeContext &
   EgressContext &
   FilesContext &
+  MailContext &
   ImportContext & {
     log: Logger;
     upstream: Upstream;

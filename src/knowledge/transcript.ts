@@ -4,7 +4,9 @@ import type { Author, Entry } from "../protocol/chat.ts";
 export const speakerOf = ({ handle, name }: Author): string => (handle ? `@${handle}` : name);
 
 /** What was said or happened at an entry, for someone who was not there. Tools' work and Cadre's own notes have none. */
-export function lineOf({ type, author, text, attachments, receipt, card, context, about }: Entry): string | undefined {
+export function lineOf(entry: Entry): string | undefined {
+  const { type, author, text, attachments, receipt, card, context, about, emailId } = entry;
+  if (emailId) return `(${text})`;
   if (receipt) return `(${text}: ${receipt.title}${receipt.detail ? `. ${receipt.detail}` : ""})`;
   if (type !== "message" && !(card && author.kind !== "system")) return undefined;
   const files = (attachments ?? []).map(({ path }) => `\n(attached ${path})`).join("");

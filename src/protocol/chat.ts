@@ -188,6 +188,8 @@ export const Entry = z.object({
   card: Card.optional(),
   /** On a notice: a skill that a message named, as the agent was given it. */
   skill: z.object({ name: z.string(), text: z.string() }).optional(),
+  /** On a card, the e-mail that it shows; on a notice, the one that it tells the agent of. */
+  emailId: z.string().optional(),
   /** On a summary: the last entry that it stands for. */
   covers: z.number().optional(),
   attachments: z.array(Attachment).optional(),

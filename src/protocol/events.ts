@@ -10,6 +10,7 @@ export type Resource =
   | "document"
   | "skill"
   | "secret"
+  | "email"
   | "provider"
   | "budget"
   | "alert"

@@ -3,7 +3,7 @@ import { Conversation, Entry, Topic } from "./chat.ts";
 import { Task } from "./tasks.ts";
 import { FileDiff } from "./workspace.ts";
 
-/** A question or a request for approval that is still open. In a run it has its task. */
+/** A question or a request for approval that is still open, or an e-mail that waits. In a run it has its task. */
 export const CardNeed = z.object({
   kind: z.literal("card"),
   conversation: Conversation.pick({ id: true, kind: true, title: true, project: true }),

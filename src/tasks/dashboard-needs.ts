@@ -1,5 +1,6 @@
 import { LRUCache } from "lru-cache";
 import { isContributor, personAudience } from "../access/rights.ts";
+import { waitingFor } from "../chat/email-rows.ts";
 import { readEntry } from "../chat/entries.ts";
 import { headquarters, projectById, visibleProjects } from "../org/directory.ts";
 import type { Actor } from "../protocol/access.ts";
@@ -20,7 +21,7 @@ const mostCards = 500;
 
 type OpenCard = Omit<CardNeed, "kind" | "entry"> & { seq: number };
 
-/** The actor's own cards, and for a contributor the questions of any run in their projects. Soonest to expire first. */
+/** The actor's own cards, and for a contributor the questions of any run in their projects. Soonest to expire first, then their e-mails. */
 async function openCards(store: Store, actor: Actor, projectIds: string[]): Promise<OpenCard[]> {
   const inSight = { projectId: { in: projectIds }, kind: { not: "channel" as const }, closedAt: null };
   const withCeo = { projectId: (await headquarters(store)).id, audience: personAudience(actor.id) };
@@ -36,8 +37,19 @@ async function openCards(store: Store, actor: Actor, projectIds: string[]): Prom
     orderBy: { expiresAt: "asc" },
     take: mostCards,
   });
+  const emails = await store.read.email.findMany({
+    where: waitingFor(actor.id, { projectId: { in: [...projectIds, withCeo.projectId] } }),
+    select: { seq: true, entry: { select: { conversation: true } } },
+    orderBy: { id: "asc" },
+    take: mostCards,
+  });
+  const drafts = emails.map(({ seq, entry }) => ({
+    seq,
+    actorId: actor.id,
+    conversation: { ...entry.conversation, run: null },
+  }));
   const cards: OpenCard[] = [];
-  for (const { seq, actorId, conversation } of rows) {
+  for (const { seq, actorId, conversation } of [...rows, ...drafts]) {
     const { id, kind, title, projectId, run } = conversation;
     // An approval is decided only by the person in whose name it asks.
     if (actorId !== actor.id && (await readEntry(store.read, id, seq))?.card?.kind !== "question") continue;

@@ -1,8 +1,10 @@
 import type { ToolGroup } from "../agent/groups.ts";
+import type { MailContext } from "../connections/mail/mailboxes.ts";
+import { mailGroup } from "./mail.ts";
 import { type SkillParts, skillsGroup } from "./skills.ts";
 import { type WebContext, webGroup } from "./web.ts";
 
-export type GroupParts = WebContext & SkillParts;
+export type GroupParts = WebContext & SkillParts & MailContext;
 
 /** The order is part of every prompt. */
-export const allGroups = (parts: GroupParts): ToolGroup[] => [webGroup(parts), skillsGroup(parts)];
+export const allGroups = (parts: GroupParts): ToolGroup[] => [webGroup(parts), skillsGroup(parts), mailGroup(parts)];

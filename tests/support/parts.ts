@@ -26,3 +26,10 @@ export const chromiumPath =
 
 export const findChromium = (): string | null =>
   chromiumPath ? null : "Chromium is not on the PATH. Install it, or set CHROMIUM_PATH.";
+
+export const dovecotPath = [...(process.env.PATH ?? "").split(delimiter), "/usr/sbin"]
+  .map((dir) => join(dir, "dovecot"))
+  .find(existsSync);
+
+export const findDovecot = (): string | null =>
+  dovecotPath ? null : "Dovecot 2.3 is not installed. On Debian 12: `apt-get install dovecot-imapd`.";

@@ -4,6 +4,7 @@ import type { Entry } from "../../src/protocol/chat.ts";
 import { useAction, useAgentsOf } from "../api/queries.ts";
 import { CardView } from "../cards/card-view.tsx";
 import { useHasDraft } from "../composer/drafts.ts";
+import { LazyEmailCard } from "../mail/lazy-card.tsx";
 import { Button } from "../ui/button.tsx";
 import { Chip } from "../ui/chip.tsx";
 import { nameOf } from "../ui/format.ts";
@@ -29,7 +30,7 @@ type Props = {
   onLoadOlder(): void;
 };
 
-const asideNotices = ["compaction_failed", "undelivered", "budget_alert"];
+const asideNotices = ["compaction_failed", "undelivered", "budget_alert", "email"];
 
 /** Compaction, receipts and word of a budget elsewhere come whenever they like, and do not move the talk on. */
 const isAside = ({ type, notice }: Entry): boolean =>
@@ -179,6 +180,10 @@ export const RowView = memo(({ row, outputs, thinking, isUnfolded, onUnfold }: R
   ) : entry.card ? (
     <Indented>
       <CardView entry={entry} settled={settled} />
+    </Indented>
+  ) : entry.emailId ? (
+    <Indented>
+      <LazyEmailCard id={entry.emailId} shownIn={id} />
     </Indented>
   ) : (
     <EntryView entry={entry} />

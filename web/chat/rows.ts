@@ -26,7 +26,8 @@ export type Row = {
 /** These show as a card or as chips, and as a step only if they failed. */
 const shownOtherwise = ["ask_user", "suggest_replies", "present_plan"];
 
-const isAgents = ({ status, tool, card }: Entry): boolean => Boolean(status || tool || card);
+const isAgents = ({ status, tool, type, turnId, card }: Entry): boolean =>
+  Boolean(status || tool || card || (type === "card" && turnId));
 
 /** Folds the log into what is shown: each run of tool calls and thinking becomes one timeline. */
 export function toRows(entries: Entry[], earlier?: Entry): Row[] {
@@ -89,9 +90,9 @@ export function toRows(entries: Entry[], earlier?: Entry): Row[] {
     const allowed =
       entry.card?.kind === "settled" && entry.card.outcome === "allowed" && awaitingCard.get(entry.card.id);
     if (allowed) addToTimeline(allowed.call, allowed);
-    if (entry.tool || entry.card?.kind === "settled") continue;
+    if (entry.tool || entry.card?.kind === "settled" || entry.notice?.code === "email") continue;
     add(entry.id, entry);
-    if (entry.type === "message" || entry.card) timeline = undefined;
+    if (entry.type === "message" || entry.type === "card") timeline = undefined;
   }
   return rows;
 }

@@ -1,9 +1,10 @@
-import { MessageCircleQuestion, ShieldQuestion } from "lucide-react";
+import { Mail, MessageCircleQuestion, ShieldQuestion } from "lucide-react";
 import { type ReactNode, useMemo } from "react";
 import type { CardNeed } from "../../src/protocol/overview.ts";
 import { refresh } from "../api/queries.ts";
 import { CardView } from "../cards/card-view.tsx";
 import { ConversationContext, type Surroundings } from "../chat/conversation-context.ts";
+import { LazyEmailCard } from "../mail/lazy-card.tsx";
 import { NeedHeading } from "./need-heading.tsx";
 
 /** The very card that its conversation shows. */
@@ -26,15 +27,15 @@ export function CardNeedView({ need: { conversation, entry, task } }: { need: Ca
   return (
     <li className="flex flex-col gap-3 rounded-xl border bg-raised p-4 [&>section]:border-0 [&>section]:p-0 [&>section]:shadow-none">
       <NeedHeading
-        icon={isQuestion ? MessageCircleQuestion : ShieldQuestion}
-        label={`${entry.author.name} ${isQuestion ? "has a question" : "asks for approval"}`}
+        icon={entry.emailId ? Mail : isQuestion ? MessageCircleQuestion : ShieldQuestion}
+        label={`${entry.author.name} ${entry.emailId ? "has written an e-mail" : isQuestion ? "has a question" : "asks for approval"}`}
         at={entry.createdAt}
         href={task ? `/tasks/${task.key}` : `?chat=${id}`}
         code={task?.key ?? project}
         title={task?.title ?? (kind === "stream" ? `Chat with ${title}` : title)}
       />
       <ConversationContext value={surroundings}>
-        <CardView entry={entry} />
+        {entry.emailId ? <LazyEmailCard id={entry.emailId} shownIn={id} /> : <CardView entry={entry} />}
       </ConversationContext>
     </li>
   );

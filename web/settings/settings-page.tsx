@@ -1,6 +1,7 @@
 import type { ReactNode } from "react";
 import { useSandbox } from "../api/queries.ts";
 import { AppPage } from "../apps/app-page.tsx";
+import { MailSettings } from "../mail/mail-settings.tsx";
 import { SandboxList } from "../sandboxes/sandbox-list.tsx";
 import { EnginePicker } from "../setup/engine-picker.tsx";
 import { settingsTabs } from "../shell/pages.ts";
@@ -35,6 +36,7 @@ const pages = {
   Models: ModelSettings,
   Chat: ChatSettings,
   Skills: () => <SkillsSection />,
+  Mail: MailSettings,
   Appearance: AppearanceSettings,
   Budget: BudgetSettings,
   Hours: HoursSettings,

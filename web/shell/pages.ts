@@ -44,6 +44,7 @@ export const pagesOf = (projectKey: string): Page[] => [
 export const settingsTabs = [
   "Models",
   "Chat",
+  "Mail",
   "Skills",
   "Appearance",
   "Budget",
