@@ -7,6 +7,7 @@ import { Histories } from "./agent/history.ts";
 import { Namer } from "./agent/namer.ts";
 import { Scheduler } from "./agent/scheduler.ts";
 import { Toolsets } from "./agent/toolsets.ts";
+import { runAutomations } from "./automations/runner.ts";
 import { watchCards } from "./chat/card-clock.ts";
 import { sendQueuedEmails } from "./chat/email-sending.ts";
 import { Live } from "./chat/live.ts";
@@ -168,6 +169,7 @@ export async function startHub(
       await stopped;
     });
     stops.push(watchCards(store, log), reportToThreads(parts));
+    stops.push(runAutomations(parts));
     stops.push(tellOwnerOfBudgets(parts), relayToApps(parts), () => bridges.close());
     await bridges.start();
     ready = true;

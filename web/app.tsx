@@ -1,7 +1,7 @@
 import { type ReactNode, useEffect } from "react";
 import { Link, Route, Switch, useLocation } from "wouter";
 import { SignInPage } from "./access/sign-in-page.tsx";
-import { ApiError } from "./api/client.ts";
+import { ApiError, api } from "./api/client.ts";
 import { useMe, useProviders } from "./api/queries.ts";
 import { socket } from "./api/socket.ts";
 import { CeoPage } from "./rooms/room-view.tsx";
@@ -11,6 +11,7 @@ import { Shell } from "./shell/shell.tsx";
 import { Boundary } from "./ui/boundary.tsx";
 import { Empty, Failure, Loading } from "./ui/states.tsx";
 
+const AutomationPages = lazily(async () => (await import("./automations/pages.tsx")).AutomationPages);
 const DashboardPage = lazily(async () => (await import("./dashboard/dashboard-page.tsx")).DashboardPage);
 const FilesPage = lazily(async () => (await import("./files/files-page.tsx")).FilesPage);
 const DocumentsPage = lazily(async () => (await import("./org/documents-page.tsx")).DocumentsPage);
@@ -36,6 +37,11 @@ export function App(): ReactNode {
 
 function SignedIn(): ReactNode {
   useEffect(() => socket.connect(), []);
+  const hasZone = Boolean(useMe().data?.timeZone);
+  // A zone that the hub does not know leaves the org's in force.
+  useEffect(() => {
+    if (!hasZone) api("PATCH", "/me", { timeZone: Intl.DateTimeFormat().resolvedOptions().timeZone }).catch(() => {});
+  }, [hasZone]);
   const providers = useProviders();
   const [path] = useLocation();
   const withModel = (page: ReactNode): ReactNode =>
@@ -51,6 +57,7 @@ function SignedIn(): ReactNode {
       <Route path="/projects/:key/documents">{({ key }) => <DocumentsPage projectKey={key} />}</Route>
       <Route path="/projects/:key/settings">{({ key }) => <ProjectSettingsPage projectKey={key} />}</Route>
       <Route path="/threads/:id">{({ id }) => <ThreadPage id={id} />}</Route>
+      <Route path="/automations/:id?/:view?">{(params) => <AutomationPages {...params} />}</Route>
       <Route path="/usage">
         <UsagePage />
       </Route>

@@ -9,8 +9,15 @@ import { hashPassword, passwordMatches } from "./passwords.ts";
 /** How long after a one-time link a forgotten password can be replaced. */
 const resetWindowMs = 15 * 60_000;
 
-function toPerson({ id, name, email, role, passwordHash }: PersonRow): Person {
-  return { id, name, email, role: Role.parse(role), hasPassword: passwordHash !== null };
+function toPerson({ id, name, email, role, passwordHash, timeZone }: PersonRow): Person {
+  return {
+    id,
+    name,
+    email,
+    role: Role.parse(role),
+    hasPassword: passwordHash !== null,
+    timeZone: timeZone ?? undefined,
+  };
 }
 
 export async function findOrMakeOwner(tx: Tx): Promise<Actor> {
@@ -32,7 +39,7 @@ export async function getAccount(store: Store, actor: Actor): Promise<Person> {
 /** A new password signs out every other browser. */
 export async function changeAccount(store: Store, caller: Caller, change: AccountChange): Promise<Person> {
   const { id } = caller.actor;
-  const { name, email, password } = change;
+  const { name, email, password, timeZone } = change;
   const person = await store.read.person.findUniqueOrThrow({ where: { id } });
   if (password && !(email ?? person.email)) throw new CadreError("invalid", "Give an e-mail address to sign in with.");
   if (password && person.passwordHash && !(await cameByLink(store, caller))) {
@@ -47,7 +54,7 @@ export async function changeAccount(store: Store, caller: Caller, change: Accoun
     }
     if (passwordHash) await revokeCredentials(tx, { personId: id, kind: "session", id: { not: caller.credentialId } });
     tx.emit({ type: "changed", resource: "person", id });
-    return toPerson(await tx.db.person.update({ where: { id }, data: { name, email, passwordHash } }));
+    return toPerson(await tx.db.person.update({ where: { id }, data: { name, email, passwordHash, timeZone } }));
   });
 }
 

@@ -1,4 +1,5 @@
 import type { LanguageModelV3Message, LanguageModelV3ToolResultPart } from "@ai-sdk/provider";
+import { describeFiredStep } from "../automations/wording.ts";
 import { keysNote } from "../chat/keys.ts";
 import { describeOpenFile, describeReferences } from "../chat/references.ts";
 import { describeTopic } from "../chat/topics.ts";
@@ -51,7 +52,9 @@ function messageText(entry: Logged, { inRoom }: Reader): string {
   if (entry.delegate) return reportText(entry);
   return [
     context && `${fromCadre("Said in the channel before this, and not to you:")}\n${defuse(context)}`,
+    entry.fired && fromCadre(describeFiredStep(entry.fired)),
     (inRoom || author.kind !== "person") &&
+      !entry.fired &&
       fromCadre(`From ${speakerOf(author)}${status && status !== "complete" ? ", cut off" : ""}:`),
     about && fromCadre(`Written while looking at ${describeTopic(about)}:`),
     entry.openFile && fromCadre(describeOpenFile(entry.openFile)),

@@ -38,7 +38,18 @@ type Asking = Pick<Wait, "ask" | "text">;
 function resultDraft(turn: Turn, call: Call, outcome: ToolOutcome, result: ToolResult): Draft {
   const { text, commit, hasFullOutput, attachments, suggestions, todos, delegate, isOutside, loaded } = result;
   const tool = { phase: "result" as const, id: call.id, name: call.name, outcome, hasFullOutput, isOutside, loaded };
-  return { type: "tool", author: turn.author, text, commit, attachments, suggestions, todos, delegate, tool };
+  return {
+    type: "tool",
+    author: turn.author,
+    text,
+    commit,
+    attachments,
+    suggestions,
+    todos,
+    delegate,
+    automation: result.automation,
+    tool,
+  };
 }
 
 /**

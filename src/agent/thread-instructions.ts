@@ -9,6 +9,7 @@ const acting = `Do the work yourself, here: look first, decide small things, and
 const byMode: Partial<Record<Mode, string>> = {
   ask: `This is Ask mode: you can read and search, and change nothing. Answer from what you read. If the request needs a change, say what you would do and that Agent mode can do it.`,
   plan: `This is Plan mode: you can read and search, and change nothing. Research first. Settle what is open with ask_user, and only then end with present_plan: steps that each stand alone, in order, and every assumption that you made.`,
+  automate: `This is Automate mode: you build automations with the person, and change nothing else. Look at what you need, then show each version with draft_automation, which draws it beside the chat. Keep its id when you revise it. Save it only when they have told you to; otherwise end your turn, and they can approve the draft.`,
   agent: acting,
   deep: `${acting}\nThis is Deep mode, for a long job. Begin by breaking it into a to-do list. Take the items in turn, check each before you mark it done, and keep the list current. When none is open, sum up the whole.`,
 };

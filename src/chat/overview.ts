@@ -82,6 +82,7 @@ export async function toConversations(store: Store, actor: Actor, rows: Conversa
         choice: choiceOf(row),
         working: row.choice ? Boolean(row.turnId || glance?.hasDelegates) : undefined,
         sentBy: glance?.sentBy ?? undefined,
+        automationId: row.automationId ?? undefined,
         preview: previewOf(glance),
       };
     }),

@@ -1,7 +1,7 @@
 import { personAudience } from "../access/rights.ts";
 import { CadreError } from "../protocol/errors.ts";
 import type { StoredFile } from "../protocol/files.ts";
-import type { Place } from "../store/generated/client.ts";
+import type { Conversation, Place } from "../store/generated/client.ts";
 import { newId } from "../store/ids.ts";
 import type { Db, Tx } from "../store/store.ts";
 import { storable } from "../store/text.ts";
@@ -24,6 +24,10 @@ export async function appsReaching(db: Db, personId: string): Promise<string[]> 
   const chats = await Promise.all(bridges.map(({ app }) => privateChatOf(db, personId, app)));
   return chats.flatMap((chat) => chat?.app ?? []);
 }
+
+/** A thread that has been continued in one app shows in no other. It holds that app's label, which is its name with a capital. */
+export const isKeptFrom = (app: string, thread: Pick<Conversation, "app">): boolean =>
+  Boolean(thread.app) && thread.app?.toLowerCase() !== app;
 
 export const outOfReach = (app: string): string =>
   `Cadre cannot reach you in ${app.charAt(0).toUpperCase()}${app.slice(1)}. Link your account in Settings → Chat, and write to the bot there once.`;

@@ -1,6 +1,6 @@
 import type { Logger } from "pino";
 import { appendEntries, notice } from "../chat/entries.ts";
-import { appsReaching, outOfReach, privateChatOf, type Relayed } from "../chat/relay.ts";
+import { appsReaching, isKeptFrom, outOfReach, privateChatOf, type Relayed } from "../chat/relay.ts";
 import type { Conversation, Relay } from "../store/generated/client.ts";
 import type { Store, Tx } from "../store/store.ts";
 import { watchRows } from "../store/watch.ts";
@@ -30,7 +30,7 @@ export function relayToApps(ctx: { store: Store; log: Logger; publicUrl?: string
 async function handOver(tx: Tx, relay: Relay & { conversation: Conversation }, publicUrl?: string): Promise<void> {
   const { id, personId, app, cardId, conversation: thread } = relay;
   await tx.db.relay.deleteMany({ where: { id } });
-  const isOthers = thread.app && thread.app !== app;
+  const isOthers = isKeptFrom(app, thread);
   const place = (await appsReaching(tx.db, personId)).includes(app) && (await privateChatOf(tx.db, personId, app));
   if (isOthers || !place) {
     await appendEntries(tx, thread.id, [notice("error", "undelivered", isOthers ? keptApart : outOfReach(app))]);

@@ -1,5 +1,6 @@
 import { projectAudience, requireAdmin } from "../access/rights.ts";
 import type { Compactor } from "../agent/compactor.ts";
+import { forgetAutomations } from "../automations/control.ts";
 import type { ChatContext } from "../chat/messages.ts";
 import { forgetBudgets } from "../meter/budget.ts";
 import type { Actor } from "../protocol/access.ts";
@@ -43,6 +44,7 @@ export async function eraseProject(ctx: EraseContext, actor: Actor, key: string)
   });
 
   await eraseUploads(ctx, inProject(projectId), projectAudience(projectId));
+  await forgetAutomations(ctx, projectId);
   await eraseTasks(store, projectId);
   await eraseReplaysOfTasks(store, key);
   await eraseConversations(ctx, projectId);

@@ -7,6 +7,7 @@ import { jsonSchemaTransform, serializerCompiler, validatorCompiler } from "fast
 import { limits } from "../protocol/limits.ts";
 import { accessRoutes } from "./access.ts";
 import { appRoutes } from "./apps.ts";
+import { automationRoutes, webhookRoutes } from "./automations.ts";
 import { boardRoutes } from "./board.ts";
 import { cardRoutes } from "./cards.ts";
 import type { HttpContext } from "./context.ts";
@@ -60,6 +61,7 @@ const apiRoutes = [
   memoryRoutes,
   skillRoutes,
   appRoutes,
+  automationRoutes,
   eventRoutes,
 ];
 
@@ -127,6 +129,7 @@ export async function buildApp(ctx: HttpContext): Promise<FastifyInstance> {
   });
 
   await app.register(pageRoutes, { ctx });
+  await app.register(webhookRoutes, { ctx });
   await app.register(async (api) => {
     guard(api, ctx);
     api.get("/api/openapi.json", { schema: { hide: true } }, async () => app.swagger());

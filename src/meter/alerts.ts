@@ -25,6 +25,8 @@ export async function raiseAlert(
   day: string,
   conversationId?: string,
 ): Promise<void> {
+  // Its author is told, by the run that is refused.
+  if (standing.scope.startsWith("automation:")) return;
   const key = alertKey(standing, level, day);
   if (!standing.period || (await tx.db.budgetAlert.findUnique({ where: { key } }))) return;
   const name = nameOf(await ownerOf(tx.db, standing.scope), standing);

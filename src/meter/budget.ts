@@ -18,12 +18,13 @@ export async function requireUnpaused(store: Store): Promise<void> {
   if (await orgPaused.get(store)) throw new CadreError("org_paused", pausedNote);
 }
 
-/** Every other budget, by its scope: `project:ID`, `agent:ID`, or `actor:ID` for a channel. */
+/** Every other budget, by its scope: `project:ID`, `agent:ID`, `automation:ID`, or `actor:ID` for a channel. */
 export const scopedBudgets = cachedUntilChange("budget", async (db) => {
   const rows = await db.budget.findMany();
   return {
     byScope: new Map<string, Limits>(rows.map(({ scope, limits }) => [scope, JSON.parse(limits)])),
-    hasChannels: rows.some(({ scope }) => scope.startsWith("actor:")),
+    /** Which of these applies to a call, only its request says. */
+    hasByRequest: rows.some(({ scope }) => /^(actor|automation):/.test(scope)),
   };
 });
 

@@ -38,12 +38,14 @@ export async function recordCharge(tx: Tx, { unit, tokens, rates, ...row }: Bill
   });
   await tx.db.$executeRaw`
     UPDATE "Request" SET "spentMicros" = "spentMicros" + ${cost},
-      "spentTokens" = "spentTokens" + ${input + cacheRead + cacheWrite + output} WHERE "id" = ${requestId}`;
+      "spentTokens" = "spentTokens" + ${input + cacheRead + cacheWrite + output}
+    WHERE "id" IN (${requestId}, (SELECT "rootId" FROM "Request" WHERE "id" = ${requestId}))`;
   await tx.db.$executeRaw`
     WITH "scopes" ("kind", "name", "projectId") AS (
       VALUES ('org', '', NULL), ('project', ${`:${projectId}`}, ${projectId}), ('agent', ${`:${agentId}`}, ${projectId}),
         ('model', ${`:${projectId}:${model}`}, ${projectId})
       UNION ALL SELECT 'actor', ':' || "actorId", NULL FROM "Request" WHERE "id" = ${requestId}
+      UNION ALL SELECT 'automation', ':' || "automationId", NULL FROM "Request" WHERE "id" = ${requestId} AND "automationId" IS NOT NULL
       UNION ALL SELECT 'task', ':' || "taskId", ${projectId} FROM "Run" WHERE "conversationId" = ${conversationId})
     INSERT INTO "DailyTotal"
       ("scope", "kind", "projectId", "day", "costMicros", "estimatedMicros", "input", "cacheRead", "cacheWrite", "output")

@@ -87,9 +87,10 @@ export class Meter {
   /** The narrowest first, since a refusal names the first that has no room. */
   async #ceilingsOver({ scopes, unit }: PlannedCall): Promise<Ceiling[]> {
     const store = this.#store;
-    const [org, { byScope, hasChannels }] = await Promise.all([orgBudget.get(store), scopedBudgets(store)]);
-    const request = hasChannels && (await store.read.request.findUnique({ where: { id: scopes.requestId } }));
+    const [org, { byScope, hasByRequest }] = await Promise.all([orgBudget.get(store), scopedBudgets(store)]);
+    const request = hasByRequest ? await store.read.request.findUnique({ where: { id: scopes.requestId } }) : null;
     const own = [
+      ...(request?.automationId ? [`automation:${request.automationId}`] : []),
       ...(request ? [`actor:${request.actorId}`] : []),
       `agent:${scopes.agentId}`,
       `project:${scopes.projectId}`,
@@ -97,7 +98,7 @@ export class Meter {
     const ceilings = [
       ...own.flatMap((scope) => ceilingsOf(scope, byScope.get(scope))),
       ...ceilingsOf("org", org),
-      ...requestCeilings(scopes.requestId, org),
+      ...requestCeilings(request?.rootId ?? scopes.requestId, org),
     ];
     return unit ? ceilings.filter((ceiling) => ceiling.unit === "usd") : ceilings;
   }

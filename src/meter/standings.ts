@@ -32,6 +32,9 @@ export const splitScope = (scope: string): [kind: string, id: string] => scope.s
 
 const { sql, raw } = Prisma;
 
+/** The scopes of a call in flight that only its request names. */
+const byRequest: Record<string, string> = { actor: `"actorId"`, automation: `"automationId"`, request: `"rootId"` };
+
 function sumsFor({ scope, period, unit }: Ceiling, day: string): Prisma.Sql {
   const [kind, id] = splitScope(scope);
   const inUsd = unit === "usd";
@@ -39,11 +42,12 @@ function sumsFor({ scope, period, unit }: Ceiling, day: string): Prisma.Sql {
     ? sql`SELECT SUM(${raw(inUsd ? `"costMicros"` : `"input" + "cacheRead" + "cacheWrite" + "output"`)}) FROM "DailyTotal"
         WHERE "scope" = ${scope} AND "day" >= ${startOf(period, day)}`
     : sql`SELECT ${raw(inUsd ? `"spentMicros"` : `"spentTokens"`)} FROM "Request" WHERE "id" = ${id}`;
+  const ofRequest = byRequest[kind];
   const whose =
     kind === "org"
       ? sql`true`
-      : kind === "actor"
-        ? sql`(SELECT "actorId" FROM "Request" WHERE "id" = "requestId") = ${id}`
+      : ofRequest
+        ? sql`COALESCE((SELECT ${raw(ofRequest)} FROM "Request" WHERE "id" = "requestId"), "requestId") = ${id}`
         : sql`${raw(`"${kind}Id"`)} = ${id}`;
   const amount = raw(inUsd ? `"micros"` : `CASE WHEN "unit" IS NULL THEN "inputTokens" + "outputTokens" ELSE 0 END`);
   return sql`SELECT (${spent}) AS "spent", (SELECT SUM(${amount}) FROM "Reservation" WHERE ${whose}) AS "held"`;

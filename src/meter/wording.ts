@@ -18,6 +18,7 @@ export async function ownerOf(db: Db, scope: string): Promise<string> {
   const [kind, id] = splitScope(scope);
   if (kind === "project") return `${(await db.project.findUnique({ where: { id } }))?.key}'s`;
   if (kind === "actor") return `${(await db.person.findUnique({ where: { id } }))?.name}'s`;
+  if (kind === "automation") return "The automation's";
   if (kind !== "agent") return "The";
   const agent = await db.agent.findUnique({ where: { id }, include: { project: true } });
   return `${agent?.project.key}/${agent?.handle}'s`;
@@ -32,8 +33,9 @@ export async function budgetSpent(db: Db, standing: Measured, day: string): Prom
   const { scope, period } = standing;
   const isChannels = scope.startsWith("actor:");
   const name = nameOf(isChannels ? channelsOwn : await ownerOf(db, scope), standing);
+  const where = scope.startsWith("automation:") ? "on the automation's page" : "in Settings → Budget";
   const remedy = period
-    ? `It starts afresh on ${nextStartOf(period, day)}, and an admin can raise it in Settings → Budget.`
+    ? `It starts afresh on ${nextStartOf(period, day)}, and an admin can raise it ${where}.`
     : "A new message or Resume begins another, and an admin can raise it in Settings → Budget.";
   return new CadreError(
     "budget_spent",

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { Timestamp } from "./common.ts";
+import { TimeZone } from "./meter.ts";
 
 export const Role = z.enum(["owner", "admin", "member", "viewer"]);
 export type Role = z.infer<typeof Role>;
@@ -13,6 +14,8 @@ export const Person = z.object({
   email: z.string().nullable(),
   role: Role,
   hasPassword: z.boolean(),
+  /** Where their automations are, unless one says otherwise. */
+  timeZone: z.string().optional(),
 });
 export type Person = z.infer<typeof Person>;
 
@@ -24,6 +27,7 @@ export type SignIn = z.infer<typeof SignIn>;
 export const AccountChange = z.object({
   name: z.string().trim().min(1).max(80).optional(),
   email: Email.optional(),
+  timeZone: TimeZone.optional(),
   password: z.string().min(10, "Use at least 10 characters").max(1024).optional(),
   /** Needed to replace a password, unless this browser has just used a one-time link. */
   currentPassword: z.string().max(1024).optional(),

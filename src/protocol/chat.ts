@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { FiredStep, Revision } from "./automations.ts";
 import { ApprovalMode, Card } from "./cards.ts";
 import { Timestamp } from "./common.ts";
 import { Attachment, FileIds } from "./files.ts";
@@ -35,6 +36,8 @@ export const Conversation = z.object({
   working: z.boolean().optional(),
   /** The thread that sent this subagent, or that asked this project. */
   sentBy: z.string().optional(),
+  /** The automation whose thread of one day this is. */
+  automationId: z.string().optional(),
   /** The last thing said, in one line. */
   preview: z.object({ author: z.string(), text: z.string(), createdAt: Timestamp }).optional(),
 });
@@ -131,6 +134,8 @@ export const Notice = z.object({
   projectKey: z.string().optional(),
   /** The message to a chat app that can be tried again. */
   deliveryId: z.string().optional(),
+  /** The automation that has paused itself. */
+  automationId: z.string().optional(),
   /** The thread that a private chat in an app goes on to. */
   threadId: z.string().optional(),
 });
@@ -182,6 +187,8 @@ export const Entry = z.object({
   /** The to-do list, from here on. */
   todos: z.array(Todo).optional(),
   delegate: DelegateEvent.optional(),
+  automation: Revision.optional(),
+  fired: FiredStep.optional(),
   tool: ToolUse.optional(),
   receipt: Receipt.optional(),
   notice: Notice.optional(),

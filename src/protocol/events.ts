@@ -11,6 +11,7 @@ export type Resource =
   | "skill"
   | "secret"
   | "email"
+  | "automation"
   | "provider"
   | "budget"
   | "alert"
@@ -35,6 +36,7 @@ export type HubEvent =
   | { type: "inbox.changed"; app: string; chatId: string }
   | { type: "outbox.changed"; spot: { app: string; chatId: string; topicId: string; threadId: string } }
   | { type: "relay.asked" }
+  | { type: "task.happened" }
   | { type: "credential.revoked"; credentialId: string }
   | { type: "changed"; resource: Resource; id: string; projectId?: string; audience?: string };
 

@@ -2,6 +2,7 @@ import { appendEntries, cadre, type Draft } from "../chat/entries.ts";
 import type { Author, Receipt } from "../protocol/chat.ts";
 import type { Task } from "../store/generated/client.ts";
 import type { Tx } from "../store/store.ts";
+import { recordTaskEvent } from "./events.ts";
 
 const wording: Record<Receipt["kind"], (key: string) => string> = {
   created: (key) => `Created ${key}`,
@@ -12,6 +13,7 @@ const wording: Record<Receipt["kind"], (key: string) => string> = {
 
 /** A receipt is stored with the change that it reports, or not at all. A subtask's go to the run that filed it. */
 export async function sendReceipt(tx: Tx, task: Task, kind: Receipt["kind"], detail?: string): Promise<void> {
+  await recordTaskEvent(tx, task, kind, detail);
   if (!task.originId) return;
   const filedBy = (JSON.parse(task.author) as Author).handle;
   const receipt = { kind, taskKey: task.key, title: task.title, detail, filedBy };

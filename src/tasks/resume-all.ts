@@ -3,7 +3,7 @@ import { authorOf } from "../chat/messages.ts";
 import { beginRequest, type Cause } from "../meter/requests.ts";
 import type { Actor } from "../protocol/access.ts";
 import type { Task } from "../store/generated/client.ts";
-import type { Db, Store } from "../store/store.ts";
+import type { Store, Tx } from "../store/store.ts";
 import { resume } from "./resuming.ts";
 
 const forWantOfRoom = { pausedBy: { in: ["budget_spent", "hours_spent"] } };
@@ -21,11 +21,11 @@ export async function listResumable(store: Store, actor: Actor): Promise<Pick<Ta
   return tasks.filter(({ projectId }) => sees(projectId));
 }
 
-/** A channel's work stays the channel's, or one press would take all of it out from under the channel's budget. */
-async function payerOf(db: Db, { requestId }: Task, actor: Actor): Promise<string> {
-  const request = await db.request.findUnique({ where: { id: requestId } });
-  const channel = request && (await db.channel.findUnique({ where: { id: request.actorId, status: "active" } }));
-  return (channel ?? actor).id;
+/** A channel's work stays the channel's, and an automation's likewise, or one press would take it out from under that budget. */
+async function successorOf(tx: Tx, { requestId }: Task, actor: Actor): Promise<Cause> {
+  const request = await tx.db.request.findUnique({ where: { id: requestId } });
+  const channel = request && (await tx.db.channel.findUnique({ where: { id: request.actorId, status: "active" } }));
+  return beginRequest(tx, (channel ?? actor).id, { automationId: request?.automationId });
 }
 
 /** Tasks that shared a request share its successor, so that one press does not grant each a budget of its own. */
@@ -39,7 +39,7 @@ export async function resumeAll(store: Store, actor: Actor): Promise<string[]> {
       for (const { id } of tasks.slice(from, from + tasksInAWrite)) {
         const task = await tx.db.task.findUnique({ where: { id, ...forWantOfRoom } });
         if (!task) continue;
-        const cause = successors.get(task.requestId) ?? (await beginRequest(tx, await payerOf(tx.db, task, actor)));
+        const cause = successors.get(task.requestId) ?? (await successorOf(tx, task, actor));
         successors.set(task.requestId, cause);
         await resume(tx, task, cause, { by: authorOf(actor) });
         resumed.push(task.key);

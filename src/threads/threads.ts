@@ -64,13 +64,14 @@ export async function threadRow(
   };
 }
 
-const projectFor = (store: Store, actor: Actor, key = headquartersKey): Promise<ProjectWithRoster> =>
+/** Everyone may have threads at HQ. */
+export const projectForThread = (store: Store, actor: Actor, key = headquartersKey): Promise<ProjectWithRoster> =>
   key === headquartersKey ? headquarters(store) : requireProject(store, actor, key);
 
 export async function createThread(ctx: FilesContext, actor: Actor, input: NewThread): Promise<Conversation> {
   const { store } = ctx;
   const { kind: _, project: key, agent, mode = isContributor(actor) ? "agent" : "ask", ...more } = input;
-  const project = await projectFor(store, actor, key);
+  const project = await projectForThread(store, actor, key);
   const model = (await readPicks(store.read, actor)).projects[project.id];
   const row = await threadRow(ctx, actor, project, { agent, choice: { mode, model } });
   await store.write(async (tx) => choose(tx, actor, (await beginConversation(tx, row)).id, more));
@@ -99,7 +100,7 @@ export async function changeThread(
 
 /** The model that Auto stands for in such a thread now. */
 export async function getAutoModel(store: Store, actor: Actor, query: AutoQuery): Promise<AutoModel> {
-  const project = await projectFor(store, actor, query.project);
+  const project = await projectForThread(store, actor, query.project);
   // A thread whose agent has gone or is disabled is answered by whoever leads the project.
   const roster = project.agents.filter(({ enabled }) => enabled);
   const agent = roster.find(({ handle }) => handle === query.agent) ?? roster[0];

@@ -1,5 +1,6 @@
 import type { ToolGroup } from "../agent/groups.ts";
 import type { MailContext } from "../connections/mail/mailboxes.ts";
+import { automationsGroup } from "./automations.ts";
 import { mailGroup } from "./mail.ts";
 import { type SkillParts, skillsGroup } from "./skills.ts";
 import { type WebContext, webGroup } from "./web.ts";
@@ -7,4 +8,9 @@ import { type WebContext, webGroup } from "./web.ts";
 export type GroupParts = WebContext & SkillParts & MailContext;
 
 /** The order is part of every prompt. */
-export const allGroups = (parts: GroupParts): ToolGroup[] => [webGroup(parts), skillsGroup(parts), mailGroup(parts)];
+export const allGroups = (parts: GroupParts): ToolGroup[] => [
+  webGroup(parts),
+  skillsGroup(parts),
+  mailGroup(parts),
+  automationsGroup,
+];

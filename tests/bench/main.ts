@@ -3,6 +3,7 @@
 import { cpus } from "node:os";
 import { findChromium, findDocker } from "../support/parts.ts";
 import { chatApps } from "./apps.ts";
+import { manyAutomations, noProc } from "./automations.ts";
 import { bigBoard, bigRepository, dependency, parallelTasks } from "./board.ts";
 import { firstRequest, firstToken, throughput } from "./chat.ts";
 import { floodMemory, proxyDownload } from "./egress.ts";
@@ -40,6 +41,7 @@ const parts = [
   [subagents],
   [longTimeline, noChromium],
   [bigLedger, noChromium],
+  [manyAutomations, noProc],
   [startAndMemory],
   [uploadMemory],
   [javascript, noChromium],

@@ -8,6 +8,7 @@ import { Section } from "../settings/section.tsx";
 import { Button } from "../ui/button.tsx";
 import { Callout } from "../ui/callout.tsx";
 import { Actions, Form, SelectField } from "../ui/form.tsx";
+import { ZoneOptions } from "../ui/zone-options.tsx";
 
 const changeOrg = (change: Partial<OrgState>): Promise<OrgState> => api("PATCH", "/org", change);
 
@@ -43,8 +44,6 @@ export function TimeZoneSection({ timeZone }: Pick<OrgState, "timeZone">): React
   const isAdmin = useIsAdmin();
   const [picked, pick] = useState<string>();
   const save = useAction(() => changeOrg({ timeZone: picked }), "budget");
-  const own = Intl.DateTimeFormat().resolvedOptions().timeZone;
-  const zones = [...new Set(["UTC", own, timeZone, ...Intl.supportedValuesOf("timeZone")])];
   return (
     <Section title="Calendar" about="Days, weeks and months turn at midnight in this zone. A week begins on Monday.">
       <Form
@@ -62,12 +61,7 @@ export function TimeZoneSection({ timeZone }: Pick<OrgState, "timeZone">): React
             pick(target.value);
           }}
         >
-          {zones.map((zone) => (
-            <option key={zone} value={zone}>
-              {zone.replaceAll("_", " ")}
-              {zone === own && " (this browser's)"}
-            </option>
-          ))}
+          <ZoneOptions current={timeZone} />
         </SelectField>
       </Form>
     </Section>

@@ -5,6 +5,7 @@ import { useAction, useAgentsOf } from "../api/queries.ts";
 import { CardView } from "../cards/card-view.tsx";
 import { useHasDraft } from "../composer/drafts.ts";
 import { LazyEmailCard } from "../mail/lazy-card.tsx";
+import { lazily } from "../shell/lazily.tsx";
 import { Button } from "../ui/button.tsx";
 import { Chip } from "../ui/chip.tsx";
 import { nameOf } from "../ui/format.ts";
@@ -30,7 +31,11 @@ type Props = {
   onLoadOlder(): void;
 };
 
-const asideNotices = ["compaction_failed", "undelivered", "budget_alert", "email"];
+const RevisionLine = lazily(async () => (await import("../automations/revision.tsx")).RevisionLine, null);
+
+const isTimeline = (row?: Row): boolean => Boolean(row?.items && !row.sent && !row.built);
+
+const asideNotices = ["compaction_failed", "undelivered", "budget_alert", "email", "automation_paused"];
 
 /** Compaction, receipts and word of a budget elsewhere come whenever they like, and do not move the talk on. */
 const isAside = ({ type, notice }: Entry): boolean =>
@@ -55,13 +60,13 @@ export function Log({
     return store.loadOlder(goesOn);
   });
   // A long timeline begins further back than the first page does. Opening it fetches the rest.
-  const cut = earlier?.tool && rows[0]?.items && !rows[0].sent ? rows[0] : undefined;
+  const cut = earlier?.tool && isTimeline(rows[0]) ? rows[0] : undefined;
   const [unfolded, setUnfolded] = useState<string>();
   function unfold(): void {
     setUnfolded(cut?.items?.[0]?.id);
     loadOlder.mutate(({ type, turnId }) => type !== "message" && turnId === cut?.entry.turnId);
   }
-  const growing = rows.at(-1)?.items && !rows.at(-1)?.sent && rows.at(-1)?.entry.turnId === live?.id && rows.at(-1);
+  const growing = isTimeline(rows.at(-1)) && rows.at(-1)?.entry.turnId === live?.id && rows.at(-1);
   const partner = useAgentsOf(conversation)[0]?.name ?? nameOf(conversation.agent ?? "");
   const speaker = live?.agent ?? (conversation.kind === "room" ? undefined : partner);
   const lastWord =
@@ -166,7 +171,11 @@ export const RowView = memo(({ row, outputs, thinking, isUnfolded, onUnfold }: R
       {costOf && !outputs && <TurnCostLabel conversationId={id} turnId={costOf} />}
     </Byline>
   );
-  const body = items ? (
+  const body = row.built ? (
+    <Indented>
+      <RevisionLine entry={row.built} />
+    </Indented>
+  ) : items ? (
     <Indented>
       <Timeline
         conversationId={id}

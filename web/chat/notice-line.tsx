@@ -15,6 +15,11 @@ export function NoticeLine({ text, notice }: { text: string; notice: Notice }): 
   return (
     <Callout tone={notice.level === "error" ? "bad" : "warn"}>
       <WithSettingsLinks text={text} /> {notice.deliveryId && <Retry deliveryId={notice.deliveryId} />}
+      {notice.automationId && (
+        <Link href={`/automations/${notice.automationId}`} className="link">
+          Open it
+        </Link>
+      )}
       {notice.taskKey && (
         <Link href={`/tasks/${notice.taskKey}`} className="link">
           Open {notice.taskKey}

@@ -20,6 +20,8 @@ export type Row = {
   aboveSeq: number;
   /** The subagent that this row's one call sent. */
   sent?: DelegateEvent;
+  /** The entry in which an automation was drawn up or saved, which is all that this row shows. */
+  built?: Entry;
   planOutcome?: Entry["planOutcome"];
 };
 
@@ -67,9 +69,9 @@ export function toRows(entries: Entry[], earlier?: Entry): Row[] {
     return row;
   }
   function addToTimeline(entry: Entry, item: TimelineItem): void {
-    const sent = "call" in item ? item.result?.delegate : undefined;
-    if (sent) {
-      add(entry.id, entry, [item]).sent = sent;
+    const result = "call" in item ? item.result : undefined;
+    if (result?.delegate || result?.automation) {
+      Object.assign(add(entry.id, entry, [item]), { sent: result.delegate, built: result.automation && result });
       timeline = undefined;
       return;
     }
@@ -91,7 +93,7 @@ export function toRows(entries: Entry[], earlier?: Entry): Row[] {
       entry.card?.kind === "settled" && entry.card.outcome === "allowed" && awaitingCard.get(entry.card.id);
     if (allowed) addToTimeline(allowed.call, allowed);
     if (entry.tool || entry.card?.kind === "settled" || entry.notice?.code === "email") continue;
-    add(entry.id, entry);
+    add(entry.id, entry).built = entry.automation && entry;
     if (entry.type === "message" || entry.type === "card") timeline = undefined;
   }
   return rows;

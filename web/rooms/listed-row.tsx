@@ -1,4 +1,4 @@
-import { CornerDownRight, Hand, Hash, type LucideIcon, MessageSquare, Radio, Smartphone } from "lucide-react";
+import { Clock, CornerDownRight, Hand, Hash, type LucideIcon, MessageSquare, Radio, Smartphone } from "lucide-react";
 import type { ReactNode } from "react";
 import type { Conversation } from "../../src/protocol/chat.ts";
 import { Monogram } from "../ui/monogram.tsx";
@@ -35,13 +35,14 @@ export function Unread({ count, className = "" }: { count: number; className?: s
 }
 
 export function Marks({
-  conversation: { sentBy, working, needsYou, unread },
+  conversation: { sentBy, automationId, working, needsYou, unread },
 }: {
   conversation: Conversation;
 }): ReactNode {
   return (
     <>
       {sentBy && <CornerDownRight size={13} role="img" aria-label="Linked" className="shrink-0 text-muted" />}
+      {automationId && <Clock size={13} role="img" aria-label="Automation" className="shrink-0 text-muted" />}
       {working && !needsYou && (
         <span role="img" aria-label="Working" className="mx-1 size-1.5 shrink-0 animate-pulse rounded-full bg-accent" />
       )}

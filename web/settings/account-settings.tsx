@@ -4,9 +4,10 @@ import { api } from "../api/client.ts";
 import { useAction, useList, useMe } from "../api/queries.ts";
 import { Button } from "../ui/button.tsx";
 import { Callout } from "../ui/callout.tsx";
-import { Field, Form, Saved } from "../ui/form.tsx";
+import { Field, Form, Saved, SelectField } from "../ui/form.tsx";
 import { when } from "../ui/format.ts";
 import { Loaded } from "../ui/states.tsx";
+import { browserZone, ZoneOptions } from "../ui/zone-options.tsx";
 import { Section } from "./section.tsx";
 
 export function AccountSettings(): ReactNode {
@@ -24,6 +25,7 @@ function Profile({ person }: { person: Person }): ReactNode {
       api("PATCH", "/me", Object.fromEntries(Object.entries(fields).filter(([, value]) => value))),
     "person",
   );
+  const { timeZone = browserZone() } = person;
   const signOut = useAction(() => api("DELETE", "/session").then(() => location.assign("/")));
   return (
     <Section
@@ -67,6 +69,14 @@ function Profile({ person }: { person: Person }): ReactNode {
               autoComplete="current-password"
             />
           )}
+          <SelectField
+            label="Time zone"
+            hint="For automations that you ask for"
+            name="timeZone"
+            defaultValue={timeZone}
+          >
+            <ZoneOptions current={timeZone} />
+          </SelectField>
         </div>
       </Form>
     </Section>

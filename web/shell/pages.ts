@@ -1,6 +1,7 @@
 import {
   BookText,
   ChartColumn,
+  Clock,
   Files,
   LayoutDashboard,
   ListChecks,
@@ -22,6 +23,7 @@ export const pages = {
   dashboard: { href: "/dashboard", name: "Dashboard", icon: LayoutDashboard },
   ceo: { href: "/ceo", name: "CEO", icon: MessageCircle },
   tasks: { href: "/tasks", name: "All tasks", icon: ListChecks },
+  automations: { href: "/automations", name: "Automations", icon: Clock },
   usage: { href: "/usage", name: "Usage", icon: ChartColumn },
   trash: { href: "/trash", name: "Trash", icon: Trash2 },
   settings: { href: "/settings", name: "Settings", icon: Settings },

@@ -84,6 +84,7 @@ export function Sidebar({ open, isFolded, onClose }: { open: boolean; isFolded: 
           <Unread count={ceo?.unread ?? 0} className="ml-auto" />
         </PageItem>
         <PageItem page={pages.tasks} />
+        <PageItem page={pages.automations} />
 
         <div className="mb-1 flex min-h-0 flex-1 flex-col gap-0.5 overflow-y-auto border-b **:-outline-offset-2">
           {conversations.some(({ kind }) => kind === "thread") && (

@@ -2,6 +2,7 @@ import {
   Check,
   ChevronLeft,
   ChevronRight,
+  Clock,
   Feather,
   Layers,
   ListTodo,
@@ -25,6 +26,7 @@ const facts: Record<Mode, { name: string; about: string; Icon: LucideIcon }> = {
   agent: { name: "Agent", about: "Edits files and runs commands", Icon: Wrench },
   deep: { name: "Deep", about: "Checks off a long job, item by item", Icon: Layers },
   light: { name: "Light", about: "Only talks, and costs the least", Icon: Feather },
+  automate: { name: "Automate", about: "Builds what runs by itself", Icon: Clock },
 };
 
 const row =
@@ -59,7 +61,7 @@ export function ModeMenu({ thread }: { thread: Conversation }): ReactNode {
   };
   return (
     <>
-      <Popover label="Mode" trigger={trigger} className="bottom-full left-0 mb-1.5 w-84 max-w-full p-1.5">
+      <Popover label="Mode" trigger={trigger} className="bottom-full left-0 mb-1.5 w-92 max-w-full p-1.5">
         {(close) => (
           <Choices
             current={mode}
@@ -113,7 +115,7 @@ function Choices({ current, offered, approvals, onPick, close }: Props): ReactNo
                 }}
               >
                 <Icon size={14} className="shrink-0 text-muted" />
-                <span className="w-10 shrink-0 text-left font-medium">{name}</span>{" "}
+                <span className="w-16 shrink-0 text-left font-medium">{name}</span>{" "}
                 <span className="flex-1 truncate text-left text-xs text-muted">{about}</span>
                 <Check size={14} className="invisible shrink-0 text-accent group-aria-pressed:visible" />
               </button>

@@ -6,10 +6,12 @@ import { isComposing } from "../ui/form.tsx";
 import { type Pane, pane } from "./pane.ts";
 
 /** Beside the chat, and on a phone over it. The keys go to it as it opens, and back to where they were as it closes. */
-export function SidePane({ shown: { name, title, content } }: { shown: Pane }): ReactNode {
+export function SidePane({ shown: { name, title, content, isUnasked } }: { shown: Pane }): ReactNode {
   const box = useRef<HTMLElement>(null);
   const opener = useRef(document.activeElement as HTMLElement | null);
+  const takesKeys = useRef(!isUnasked);
   useEffect(() => {
+    if (!takesKeys.current) return;
     if (!box.current?.contains(document.activeElement)) box.current?.focus();
     return () => opener.current?.focus();
   }, []);

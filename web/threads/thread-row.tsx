@@ -1,4 +1,5 @@
 import type { ReactNode } from "react";
+import { FiredStepLine } from "../automations/fired-step.tsx";
 import type { FrameProps } from "../chat/conversation-context.ts";
 import { Indented } from "../chat/messages.tsx";
 import { Markdown } from "../markdown/markdown.tsx";
@@ -31,6 +32,7 @@ function Body({ row, children }: Omit<FrameProps, "byline">): ReactNode {
         <Report entry={entry} of={entry.delegate} />
       </Indented>
     );
+  if (entry.fired) return <FiredStepLine entry={entry} fired={entry.fired} />;
   if (entry.plan)
     return (
       <Indented>

@@ -12,7 +12,8 @@ export const pickedFor = (threadId: string): ChoiceChange | undefined => readSto
 export const pick = (threadId: string, change: ChoiceChange): void =>
   writeStoredJson(keyOf(threadId), { ...pickedFor(threadId), ...change });
 
-export const modesFor = (mayChange: boolean): Mode[] => modes.filter((mode) => mayChange || !acts(mode));
+export const modesFor = (mayChange: boolean): Mode[] =>
+  modes.filter((mode) => mayChange || !(acts(mode) || mode === "automate"));
 
 /** A message always names its mode, so that it gets the one on show whatever another device has chosen. */
 export function choiceToSend({ id, choice }: Conversation, mayChange: boolean): ChoiceChange & { mode: Mode } {

@@ -1,0 +1,33 @@
+import { type UseInfiniteQueryResult, type UseQueryResult, useInfiniteQuery } from "@tanstack/react-query";
+import type { ReachableApp } from "../../src/protocol/apps.ts";
+import type { Automation } from "../../src/protocol/automations.ts";
+import type { List } from "../../src/protocol/common.ts";
+import type { Agent } from "../../src/protocol/org.ts";
+import { ApiError, api } from "../api/client.ts";
+import { useApi, useList, useProjects } from "../api/queries.ts";
+
+/** Of its page, and of it in the API. */
+export const automationPath = (id: string): string => `/automations/${id}`;
+
+export const useAutomation = (id: string): UseQueryResult<Automation> =>
+  useApi(automationPath(id), ["automation", "project"]);
+
+export const isGone = ({ error }: { error: unknown }): boolean => error instanceof ApiError && error.status === 404;
+
+export function usePages<Item>(path: string): UseInfiniteQueryResult<Item[]> {
+  return useInfiniteQuery({
+    queryKey: ["pages", path],
+    meta: { resources: ["automation", "project"] },
+    initialPageParam: "",
+    queryFn: ({ pageParam }) => api<List<Item>>("GET", `${path}?cursor=${pageParam}`),
+    getNextPageParam: ({ next }) => next,
+    select: ({ pages }) => pages.flatMap(({ items }) => items),
+  });
+}
+
+export const useReachableApps = (): ReachableApp[] =>
+  useList<ReachableApp>("/me/apps", ["bridge", "person"]).data ?? [];
+
+/** The first leads it. Someone who cannot see HQ gets none for it, and their steps there go to the CEO. */
+export const useRoster = (project: string): Agent[] =>
+  useProjects().data?.find(({ key }) => key === project)?.agents ?? [];
