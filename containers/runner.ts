@@ -94,13 +94,13 @@ export function serveHub({ workspace, attachments }: Folders, { checkpoints, she
       emptyFolder(attachments);
       return {};
     },
-    async command({ timeoutMs }, stream) {
+    async command({ timeoutMs, secrets }, stream) {
       const stop = new AbortController();
       stream.once("close", () => stop.abort());
       // An empty write after others makes Node's HTTP/2 free their bytes before it has sent them.
       const output = new OutputCap((piece) => piece && stream.writable && stream.write(piece));
       const script = await bodyOf(stream);
-      const options = { timeoutMs, stop: stop.signal, environment: proxy?.environment };
+      const options = { timeoutMs, stop: stop.signal, environment: { ...secrets, ...proxy?.environment } };
       const end = await withRoom(
         () => shell.run(script, { ...options, print: (piece) => output.add(piece) }),
         () => output.add("[The sandbox was at its limit of processes, so those in the background were ended.]\n"),
@@ -112,7 +112,8 @@ export function serveHub({ workspace, attachments }: Folders, { checkpoints, she
     async start(args, stream) {
       if (shell.noBackground) throw new Error(shell.noBackground);
       const script = await bodyOf(stream);
-      const options = { timeoutMs: args.timeoutMs, environment: proxy?.environment, inBackground: true };
+      const environment = { ...args.secrets, ...proxy?.environment };
+      const options = { timeoutMs: args.timeoutMs, environment, inBackground: true };
       background.start(args, (job) => withRoom(() => shell.run(script, { ...options, ...job })));
       return {};
     },

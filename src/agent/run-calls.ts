@@ -158,10 +158,7 @@ async function clear(turn: Turn, checked: Checked, round: Round): Promise<Checke
 }
 
 async function whatToAsk(turn: Turn, { call, tool, input }: Runnable, round: Round): Promise<Asking | undefined> {
-  if (tool.effect === "asks") {
-    const questions = tool.questions(input);
-    return { ask: { kind: "question", questions }, text: questions.map(({ text }) => text).join("\n") };
-  }
+  if (tool.effect === "asks") return tool.card(input, await contextFor(turn, call, round));
   const proposal = await tool.propose?.(input, await contextFor(turn, call, round));
   if (!proposal) return undefined;
 

@@ -5,7 +5,7 @@ import type { HoursLedger } from "../meter/hours.ts";
 import type { Scopes } from "../meter/ledger.ts";
 import type { ProjectWithRoster } from "../org/directory.ts";
 import type { Actor } from "../protocol/access.ts";
-import type { CallKind, Question, ShownFile } from "../protocol/cards.ts";
+import type { Ask, CallKind, ShownFile } from "../protocol/cards.ts";
 import type { Entry } from "../protocol/chat.ts";
 import type { Attachment } from "../protocol/files.ts";
 import type { Mode } from "../protocol/modes.ts";
@@ -95,6 +95,7 @@ export type Proposal = {
   action: string;
   consequence?: string;
   command?: string;
+  details?: string;
   files?: ShownFile[];
   isRisky?: boolean;
   /** Only a yes to this very call will do, whatever else the person has allowed. */
@@ -132,16 +133,20 @@ type WorkingTool<Input> = Described<Input> & {
 };
 
 /** Its result is a person's answer to a card. */
-type QuestionTool<Input> = Described<Input> & { effect: "asks"; questions(input: Input): Question[] };
+type CardTool<Input> = Described<Input> & {
+  effect: "asks";
+  /** A `CadreError` refuses the call. */
+  card(input: Input, ctx: ToolContext): Promise<{ ask: Ask; text: string }>;
+};
 
-export type Tool = WorkingTool<never> | QuestionTool<never>;
+export type Tool = WorkingTool<never> | CardTool<never>;
 
 export function defineTool<Schema extends z.ZodType>(tool: WorkingTool<z.output<Schema>> & { input: Schema }): Tool {
   return tool;
 }
 
-export function defineQuestionTool<Schema extends z.ZodType>(
-  tool: Omit<QuestionTool<z.output<Schema>>, "effect"> & { input: Schema },
+export function defineCardTool<Schema extends z.ZodType>(
+  tool: Omit<CardTool<z.output<Schema>>, "effect"> & { input: Schema },
 ): Tool {
   return { ...tool, effect: "asks" };
 }

@@ -14,6 +14,7 @@ import { requireConversation } from "./conversations.ts";
 import { readEntry } from "./entries.ts";
 import { hideKeys, type KeyContext, keysNote } from "./keys.ts";
 import { authorOf, requireListener, submit } from "./messages.ts";
+import { putSecret, requireSecretAudience } from "./secrets.ts";
 import { advance, resumeTurn } from "./turns.ts";
 import { endWait, settleCard } from "./waits.ts";
 
@@ -51,6 +52,7 @@ export async function answerCardIn(
     throw new CadreError("not_found", "There is no such card.");
   const asked = { row, conversation, handle: entry.author.handle, via };
   if (entry.card.kind === "approval") await decide(tx, via.person ?? actor, asked, entry.card, answer);
+  else if (entry.card.kind === "secret") await keepSecret(tx, vault, actor, asked, entry.card.name, answer);
   else await reply(tx, vault, actor, asked, entry.card.questions, answer);
 }
 
@@ -72,6 +74,36 @@ async function requireDecider(db: Db, actor: Actor, { row, conversation }: Asked
   throw new CadreError("forbidden", "Only a member of the project can decide this.");
 }
 
+function requireOpen({ status, expiresAt }: CardRow): void {
+  if (status !== "open" || expiresAt <= new Date())
+    throw new CadreError("conflict", "That card is no longer open. Ask again if it is still wanted.");
+}
+
+/** The value goes to the vault and nowhere else: the log and the agent learn only its name and its hosts. */
+async function keepSecret(
+  tx: Tx,
+  vault: Vault,
+  actor: Actor,
+  { row, conversation }: Asked,
+  name: string,
+  { secret, decision }: CardAnswer,
+): Promise<void> {
+  if (actor.id !== row.actorId) throw new CadreError("forbidden", "Only the person who was asked can answer this.");
+  requireOpen(row);
+  const author = authorOf(actor);
+  if (decision === "refuse") {
+    const result = { outcome: "error" as const, text: "The person declined. Do not ask for it another way." };
+    await settleCard(tx, row, { outcome: "refused", decision, author, text: "Declined", result });
+  } else {
+    if (!secret) throw new CadreError("invalid", "This card takes a secret, or the decision to refuse.");
+    const audience = await requireSecretAudience(tx.db, actor, conversation);
+    const { forCommands } = await putSecret(tx, vault, actor, { ...secret, audience, name });
+    const text = `Saved as ${name}, for ${secret.hosts.join(", ")}. Commands ${forCommands ? "may" : "may not"} have it.`;
+    await settleCard(tx, row, { outcome: "answered", author, text, result: { outcome: "ok", text } });
+  }
+  await resumeTurn(tx, row.turnId);
+}
+
 async function decide(
   tx: Tx,
   actor: Actor,
@@ -82,9 +114,7 @@ async function decide(
   if (!decision) throw new CadreError("invalid", "An approval takes a decision: once, kind, turn or refuse.");
   const { row } = asked;
   await requireDecider(tx.db, actor, asked, card.input.project);
-  if (row.status !== "open" || row.expiresAt <= new Date()) {
-    throw new CadreError("conflict", "That card is no longer open. Ask again if it is still wanted.");
-  }
+  requireOpen(row);
   const author = authorOf(actor);
   if (decision === "refuse") {
     const result = {

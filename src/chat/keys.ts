@@ -3,7 +3,7 @@ import type { Actor } from "../protocol/access.ts";
 import { CadreError } from "../protocol/errors.ts";
 import { findKeys, hiddenKey, maskKeys } from "../protocol/keys.ts";
 import { limits } from "../protocol/limits.ts";
-import type { Store, Tx } from "../store/store.ts";
+import type { Db, Store, Tx } from "../store/store.ts";
 import { storable } from "../store/text.ts";
 import type { Vault } from "../store/vault.ts";
 
@@ -37,7 +37,7 @@ export async function hideKeys(
 }
 
 export const keysNote = (keys: string[]): string =>
-  `${hiddenKey} is in the vault as ${keys.join(", ")}. You cannot read it.`;
+  `${hiddenKey} is in the vault as ${keys.join(", ")}. You cannot read it. To use it, load the tools for http.`;
 
 /** Names only: a key that went into the vault never comes out through the API. */
 export async function listHiddenKeys(store: Store, actor: Actor): Promise<{ name: string }[]> {
@@ -54,6 +54,16 @@ export async function listHiddenKeys(store: Store, actor: Actor): Promise<{ name
 export async function forgetKeys(tx: Tx, vault: Vault, actor: Actor, names: string[] = []): Promise<void> {
   for (const name of names) await vault.remove(tx, prefixOf(actor) + name);
   if (names.length > 0) tx.emit({ type: "changed", resource: "person", id: actor.id });
+}
+
+export const hasTypedKey = async (db: Db, actor: Actor, name: string): Promise<boolean> =>
+  (await db.secret.count({ where: { name: prefixOf(actor) + name } })) > 0;
+
+/** For a key that is being bound to hosts, and is kept as that from then on. */
+export async function takeTypedKey(tx: Tx, vault: Vault, actor: Actor, name: string): Promise<string | undefined> {
+  const value = await vault.get(tx.db, prefixOf(actor) + name);
+  if (value) await forgetKeys(tx, vault, actor, [name]);
+  return value;
 }
 
 export function deleteHiddenKey({ store, vault }: KeyContext, actor: Actor, name: string): Promise<void> {

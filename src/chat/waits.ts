@@ -19,7 +19,7 @@ export async function beginWait(
   { ask, text, author, calls }: Wait,
 ): Promise<void> {
   const seconds =
-    ask.kind === "question" ? limits.card.waitSeconds : (await readApprovals(tx.db, actorId)).expirySeconds;
+    ask.kind === "approval" ? (await readApprovals(tx.db, actorId)).expirySeconds : limits.card.waitSeconds;
   const expiresAt = new Date(Date.now() + seconds * 1000);
   const raised = { id: (calls[0] as OpenCall).id, expiresAt: expiresAt.toISOString() };
   const card: Card = ask.kind === "question" ? { ...ask, ...raised } : { ...ask, ...raised, personId: actorId };

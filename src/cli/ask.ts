@@ -11,6 +11,7 @@ import { hubClient, printable } from "./client.ts";
 function cardText(text: string, card: Ask): string {
   if (card.kind === "approval")
     return `${text}\n${card.command ? `$ ${card.command}\n` : ""}This needs your approval in the web app.`;
+  if (card.kind === "secret") return `${text}\nEnter it in the web app.`;
   return card.questions
     .flatMap((question) => [question.text, ...(question.options ?? []).map((option) => `- ${option}`)])
     .join("\n");

@@ -1,5 +1,5 @@
 import { isIP } from "node:net";
-import { type EgressPolicy, parseHost, type Target } from "../protocol/egress.ts";
+import { covers, type EgressPolicy, type Target } from "../protocol/egress.ts";
 import { isPublicAddress, plainAddress } from "./addresses.ts";
 
 /** All that the guard knows of the world, so that it can be asked about any address without touching one. */
@@ -42,12 +42,4 @@ export async function judgeEgress(policy: EgressPolicy, target: Target, world: S
   if (host === hub?.host || unnamed.some((address) => own.includes(address)))
     return { refusal: `It is Cadre's own address. ${unlessNamed}` };
   return { addresses };
-}
-
-/** `*.example.org` covers every name below example.org, and an entry with no port covers every port. */
-function covers(entry: string, target: Target): boolean {
-  const isWildcard = entry.startsWith("*.");
-  const listed = parseHost(isWildcard ? entry.slice(2) : entry);
-  if (!listed || (listed.port ?? target.port) !== target.port) return false;
-  return isWildcard ? target.host.endsWith(`.${listed.host}`) : target.host === listed.host;
 }

@@ -45,12 +45,13 @@ const mostFileChars = 6000;
 const isTooLong = ({ files = [] }: Approval): boolean => JSON.stringify(files).length > mostFileChars;
 
 function detailsOf(card: Approval): string[] {
-  const { command, input, files } = card;
+  const { command, details, input, files } = card;
   if (isTooLong(card)) return [];
   if (files)
     return files.map(
       ({ path, text }) => `${literal(path)}${text === undefined ? " (not text)" : `\n${fenced(spelt(text))}`}`,
     );
+  if (details) return [fenced(spelt(details))];
   return [command ? fenced(spelt(command), "sh") : fenced(spelt(JSON.stringify(input, null, 2)), "json")];
 }
 
@@ -81,6 +82,11 @@ export async function cardLetter(db: Db, row: CardRow, answers: Answers = [], pu
   if (!card || card.kind === "settled") return { text };
   if (card.kind === "question" && (row.status === "open" || row.status === "expired"))
     return { ...questionLetter(card.questions, answers), ...fields };
+  if (card.kind === "secret" && row.status === "open") {
+    const where = `Enter it in ${await inWebApp(db, row, publicUrl)}. **Do not send it here**, where this app would keep it.`;
+    const heading = `**${literal(`${text}, for ${card.hosts.join(", ")}`)}**`;
+    return { text: paragraphs(heading, literal(spelt(card.reason)), where), offers: refusal("Decline"), ...fields };
+  }
   if (card.kind === "approval" && row.status === "open" && isTooLong(card)) {
     const where = `Its files are too long for a chat. Read them and decide in ${await inWebApp(db, row, publicUrl)}.`;
     return { text: paragraphs(approvalText(card, text), where), offers: refusal("Refuse"), ...fields };
@@ -101,7 +107,11 @@ export async function cardLetter(db: Db, row: CardRow, answers: Answers = [], pu
   const settled = recent.findLast((entry) => entry.card?.kind === "settled" && entry.card.id === row.id);
   const given = settled?.card?.kind === "settled" ? settled.card.answers : undefined;
   const shown =
-    card.kind === "approval" ? [approvalText(card, text)] : given ? answered(card.questions, given) : [literal(text)];
+    card.kind === "approval"
+      ? [approvalText(card, text)]
+      : given && card.kind === "question"
+        ? answered(card.questions, given)
+        : [literal(text)];
   const by = settled && settled.author.kind !== "system" ? ` by ${literal(settled.author.name)}` : "";
   return { text: paragraphs(...shown, `_${verdicts[row.status as keyof typeof verdicts]}${by}._`), ...fields };
 }

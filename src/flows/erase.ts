@@ -2,6 +2,7 @@ import { projectAudience, requireAdmin } from "../access/rights.ts";
 import type { Compactor } from "../agent/compactor.ts";
 import { forgetAutomations } from "../automations/control.ts";
 import type { ChatContext } from "../chat/messages.ts";
+import { forgetSecrets } from "../chat/secrets.ts";
 import { forgetBudgets } from "../meter/budget.ts";
 import type { Actor } from "../protocol/access.ts";
 import { CadreError } from "../protocol/errors.ts";
@@ -56,6 +57,7 @@ export async function eraseProject(ctx: EraseContext, actor: Actor, key: string)
     // Only now, since a change of remote that was under way has stored its token by the time the repository goes.
     await ctx.remotes.forget(tx, projectId);
     await forgetBudgets(tx, projectId);
+    await forgetSecrets(tx, ctx.vault, { audience: projectAudience(projectId) });
     await tx.db.egress.deleteMany({ where: { projectId } });
     // The key can come round again, and a reply to an old receipt must not reach its next task.
     await tx.db.outbox.updateMany({ where: { taskKey: { startsWith: `${key}-` } }, data: { taskKey: null } });

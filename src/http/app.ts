@@ -30,6 +30,7 @@ import { pushRoutes } from "./push.ts";
 import { queueRoutes } from "./queue.ts";
 import { repositoryRoutes } from "./repositories.ts";
 import { sandboxRoutes } from "./sandbox.ts";
+import { secretRoutes } from "./secrets.ts";
 import { skillRoutes } from "./skills.ts";
 import { taskRoutes } from "./tasks.ts";
 import { threadFileRoutes } from "./thread-files.ts";
@@ -60,6 +61,7 @@ const apiRoutes = [
   mailRoutes,
   memoryRoutes,
   skillRoutes,
+  secretRoutes,
   appRoutes,
   automationRoutes,
   eventRoutes,

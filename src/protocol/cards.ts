@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { Timestamp } from "./common.ts";
+import { SecretFields } from "./secrets.ts";
 
 const Words = (most: number): z.ZodString => z.string().trim().min(1).max(most);
 
@@ -23,6 +24,8 @@ export const CallKind = z.enum([
   "skills",
   "services",
   "automations",
+  "requests",
+  "secrets",
 ]);
 export type CallKind = z.infer<typeof CallKind>;
 
@@ -40,6 +43,8 @@ const Approval = z.object({
   /** What follows from saying yes. */
   consequence: z.string().optional(),
   command: z.string().optional(),
+  /** Any other text that is to be read before saying yes, such as a request. */
+  details: z.string().optional(),
   files: z.array(ShownFile).optional(),
   /** Only a yes to this very call will do, so nothing wider is offered. */
   isPersonal: z.boolean().optional(),
@@ -48,8 +53,25 @@ const Approval = z.object({
   input: z.record(z.string(), z.unknown()),
 });
 
+const SecretWanted = z.object({
+  kind: z.literal("secret"),
+  name: z.string(),
+  /** The agent's own words, as `hosts` and `forCommands` are its own suggestions. */
+  reason: z.string(),
+  hosts: z.array(z.string()),
+  forCommands: z.boolean().optional(),
+  hasAccount: z.boolean().optional(),
+  /** The project that it would be shared with. */
+  project: z.string().optional(),
+  /** Those of the secret that it would replace. */
+  hostsBefore: z.array(z.string()).optional(),
+  /** The person has typed it into chat already, so it needs only hosts. */
+  isTyped: z.boolean().optional(),
+  afterOutsideText: z.boolean().optional(),
+});
+
 /** What a turn asks of a person. */
-export type Ask = z.infer<typeof Questions> | z.infer<typeof Approval>;
+export type Ask = z.infer<typeof Questions> | z.infer<typeof Approval> | z.infer<typeof SecretWanted>;
 
 export const Decision = z.enum(["once", "kind", "turn", "refuse"]);
 export type Decision = z.infer<typeof Decision>;
@@ -67,6 +89,7 @@ const raised = { id: z.string(), expiresAt: Timestamp };
 export const Card = z.discriminatedUnion("kind", [
   Questions.extend(raised),
   Approval.extend({ ...raised, personId: z.string() }),
+  SecretWanted.extend({ ...raised, personId: z.string() }),
   z.object({
     kind: z.literal("settled"),
     id: z.string(),
@@ -77,8 +100,8 @@ export const Card = z.discriminatedUnion("kind", [
 ]);
 export type Card = z.infer<typeof Card>;
 
-/** `answers` for a question card, one for each question; `decision` for an approval. */
-export const CardAnswer = z.strictObject({ answers: Answers.optional(), decision: Decision.optional() });
+/** `answers` for a question card, one for each question; `decision` for an approval; `secret` for a secret, unless it is refused. */
+export const CardAnswer = z.strictObject({ answers: Answers, decision: Decision, secret: SecretFields }).partial();
 export type CardAnswer = z.infer<typeof CardAnswer>;
 
 export const ApprovalMode = z.enum(["auto", "manual"]);

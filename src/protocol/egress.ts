@@ -32,6 +32,14 @@ export function targetOf({ host, protocol }: URL): Target | undefined {
 export const spellHost = ({ host, port }: { host: string; port?: number }): string =>
   `${host.includes(":") ? `[${host}]` : host}${port ? `:${port}` : ""}`;
 
+/** `*.example.org` covers every name below example.org, and an entry with no port covers every port. */
+export function covers(entry: string, target: Target): boolean {
+  const isWildcard = entry.startsWith("*.");
+  const listed = parseHost(isWildcard ? entry.slice(2) : entry);
+  if (!listed || (listed.port ?? target.port) !== target.port) return false;
+  return isWildcard ? target.host.endsWith(`.${listed.host}`) : target.host === listed.host;
+}
+
 function hostList(spell: (text: string) => string | null, hint: string): z.ZodType<string[], string[]> {
   const entry = z.string().transform((text, ctx) => {
     const spelt = spell(text.trim());

@@ -8,10 +8,10 @@ export type RunnerOperations = {
    * `base` is where the branch parted from `main`. From here on the sandbox may fill `diskBytes`.
    */
   checkout: { args: { commit: string; branch: string; base: string; diskBytes?: number }; answer: Nothing };
-  /** The body is the script, and its output streams back. Closing the request ends the command. */
-  command: { args: { timeoutMs: number }; answer: CommandEnd };
+  /** The body is the script, and its output streams back. Closing the request ends the command. `secrets` become its variables. */
+  command: { args: { timeoutMs: number; secrets?: Record<string, string> }; answer: CommandEnd };
   /** The body is a script to run in the background. */
-  start: { args: { name: string; timeoutMs: number }; answer: Nothing };
+  start: { args: { name: string; timeoutMs: number; secrets?: Record<string, string> }; answer: Nothing };
   /** Streams back a background process's unread output, once it has ended, or printed `until`, or `waitMs` has passed. */
   output: { args: { name: string; waitMs: number; until?: string; stop?: boolean }; answer: ProcessState };
   /** Replaces the ports of the sandbox's loopback that lead to the proxy. */

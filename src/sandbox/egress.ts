@@ -43,7 +43,9 @@ export class Egress {
   readonly #asks: ClientHttp2Stream;
   readonly #closing = new AbortController();
   readonly #log = new TrafficLog();
+  readonly #sockets = new Map<Socket, Target>();
   #forwarded = "[]";
+  #refusalOf: (target: Target) => string | undefined = () => undefined;
 
   constructor(sandbox: Sandbox, dialler: Dialler, policy: () => Promise<EgressPolicy>) {
     this.#sandbox = sandbox;
@@ -58,6 +60,12 @@ export class Egress {
   close(): void {
     this.#closing.abort();
     this.#asks.destroy();
+  }
+
+  /** Refuses more than the project's policy does, and cuts the open connections that it would refuse. */
+  narrow(refusalOf: (target: Target) => string | undefined): void {
+    this.#refusalOf = refusalOf;
+    for (const [socket, target] of this.#sockets) if (refusalOf(target)) socket.destroy();
   }
 
   /** Lines for the agent on what was reached and refused since the last report. Empty when nothing was. */
@@ -140,7 +148,16 @@ export class Egress {
     const target: Target = { host, port };
     const name = spellHost({ host, port: port === 443 || port === 80 ? undefined : port });
     try {
+      const refusal = this.#refusalOf(target);
+      if (refusal) throw new CadreError("forbidden", refusal);
       const socket = await this.#dialler.dial(await this.#policy(), target, this.#closing.signal);
+      if (this.#refusalOf(target)) {
+        // It was narrowed meanwhile.
+        socket.destroy();
+        return this.#dial(asked);
+      }
+      this.#sockets.set(socket, target);
+      socket.once("close", () => this.#sockets.delete(socket));
       this.#log.reached(name);
       return socket;
     } catch (error) {

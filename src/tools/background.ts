@@ -3,9 +3,10 @@ import { defineTool, type Seat, type ToolContext, type ToolResult } from "../age
 import { limits } from "../protocol/limits.ts";
 import { actingModes } from "../protocol/modes.ts";
 import { backgroundLimits, type RunnerOperations } from "../protocol/runner.ts";
+import type { Checkout } from "../workspace/checkout.ts";
 import { describeEnd } from "../workspace/commands.ts";
 import { provideAttachments } from "./attachments.ts";
-import { commandResult, proposeCommand, spoolFor } from "./run-command.ts";
+import { type Command, commandResult, proposeCommand, spoolFor, TimeoutSeconds } from "./run-command.ts";
 import { filesFor } from "./scope.ts";
 
 /** Those whose turns are long enough to use a server that they start. */
@@ -16,7 +17,7 @@ const firstLookMs = 2000;
 const waitForTextMs = 60_000;
 const stopMs = 10_000;
 
-const name = z.string().regex(/^[\w-]{1,40}$/, "Use up to 40 letters, digits, - and _");
+export const ProcessName = z.string().regex(/^[\w-]{1,40}$/, "Use up to 40 letters, digits, - and _");
 const waitFor = z.string().min(1).max(200).optional();
 
 async function look(ctx: ToolContext, asked: RunnerOperations["output"]["args"]): Promise<ToolResult> {
@@ -32,18 +33,26 @@ async function look(ctx: ToolContext, asked: RunnerOperations["output"]["args"])
   return commandResult(ctx, checkout, printed, { ending: describeEnd(end, timeoutMs), failed });
 }
 
+export async function startProcess(
+  ctx: ToolContext,
+  checkout: Checkout,
+  { name, command, waitFor, timeoutSeconds }: Command & { name: string; waitFor?: string },
+  withSecrets = false,
+): Promise<ToolResult> {
+  await provideAttachments(ctx, checkout, command);
+  const timeoutMs = timeoutSeconds ? Math.ceil(timeoutSeconds * 1000) : backgroundLimits.timeoutMs;
+  await checkout.startProcess(name, command, timeoutMs, withSecrets);
+  return look(ctx, { name, until: waitFor, waitMs: waitFor ? waitForTextMs : firstLookMs });
+}
+
 export const startProcessTool = defineTool({
   name: "start_process",
   description: `Run a server or watcher in the background, until your turn ends or waits, or for ${backgroundLimits.timeoutMs / 60_000} minutes. waitFor is text to await in its output.`,
   input: z.object({
-    name,
+    name: ProcessName,
     command: z.string().min(1),
     waitFor,
-    timeoutSeconds: z
-      .number()
-      .positive()
-      .max(limits.command.longestMs / 1000)
-      .optional(),
+    timeoutSeconds: TimeoutSeconds.optional(),
   }),
   seats,
   modes: actingModes,
@@ -51,20 +60,14 @@ export const startProcessTool = defineTool({
   activity: "Starting a background process",
   describe: ({ name, command }) => ({ label: `Starting ${name} in the background`, command }),
   propose: proposeCommand,
-  async run(ctx, { name, command, waitFor, timeoutSeconds }) {
-    const checkout = await filesFor(ctx);
-    await provideAttachments(ctx, checkout, command);
-    const timeoutMs = timeoutSeconds ? Math.ceil(timeoutSeconds * 1000) : backgroundLimits.timeoutMs;
-    await checkout.startProcess(name, command, timeoutMs);
-    return look(ctx, { name, until: waitFor, waitMs: waitFor ? waitForTextMs : firstLookMs });
-  },
+  run: async (ctx, input) => startProcess(ctx, await filesFor(ctx), input),
 });
 
 export const readProcessTool = defineTool({
   name: "read_process",
   description: "Read a background process's new output.",
   input: z.object({
-    name,
+    name: ProcessName,
     waitFor,
     waitSeconds: z
       .number()
@@ -91,7 +94,7 @@ export const readProcessTool = defineTool({
 export const stopProcessTool = defineTool({
   name: "stop_process",
   description: "End a background process.",
-  input: z.object({ name }),
+  input: z.object({ name: ProcessName }),
   seats,
   modes: actingModes,
   effect: "acts",

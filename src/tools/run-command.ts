@@ -45,16 +45,38 @@ export async function commandResult(
   return withCheckpoint(ctx, checkout, { text, hasFullOutput, failed });
 }
 
+export const TimeoutSeconds = z
+  .number()
+  .positive()
+  .max(limits.command.longestMs / 1000);
+
+export type Command = { command: string; timeoutSeconds?: number };
+
+export async function runCommand(
+  ctx: ToolContext,
+  checkout: Checkout,
+  { command, timeoutSeconds }: Command,
+  withSecrets = false,
+): Promise<ToolResult> {
+  const timeoutMs = timeoutSeconds ? Math.ceil(timeoutSeconds * 1000) : limits.command.timeoutMs;
+  await provideAttachments(ctx, checkout, command);
+  const printed = spoolFor(ctx);
+  const show = maskingLines(ctx.print);
+  const onOutput = (text: string): void => {
+    printed.add(text);
+    show(text);
+  };
+  const end = await checkout.runCommand(command, timeoutMs, onOutput, withSecrets);
+  const ending = describeEnd(end, timeoutMs, " Raise timeoutSeconds if it needs longer.");
+  return commandResult(ctx, checkout, printed, { ending, failed: end.exitCode !== 0 || end.ending !== "exited" });
+}
+
 export const runCommandTool = defineTool({
   name: "run_command",
   description: "Run a bash command in the project's root, in the sandbox. Each call is a new shell.",
   input: z.object({
     command: z.string().min(1),
-    timeoutSeconds: z
-      .number()
-      .positive()
-      .max(limits.command.longestMs / 1000)
-      .optional(),
+    timeoutSeconds: TimeoutSeconds.optional(),
     project: ProjectKey.optional(),
   }),
   seats: everySeat,
@@ -62,17 +84,5 @@ export const runCommandTool = defineTool({
   activity: "Running a command",
   describe: ({ command }) => ({ label: `Running ${gistOf(command)}`, command }),
   propose: proposeCommand,
-  async run(ctx, { command, timeoutSeconds, project }) {
-    const checkout = await filesFor(ctx, project);
-    const timeoutMs = timeoutSeconds ? Math.ceil(timeoutSeconds * 1000) : limits.command.timeoutMs;
-    await provideAttachments(ctx, checkout, command);
-    const printed = spoolFor(ctx);
-    const show = maskingLines(ctx.print);
-    const end = await checkout.runCommand(command, timeoutMs, (text) => {
-      printed.add(text);
-      show(text);
-    });
-    const ending = describeEnd(end, timeoutMs, " Raise timeoutSeconds if it needs longer.");
-    return commandResult(ctx, checkout, printed, { ending, failed: end.exitCode !== 0 || end.ending !== "exited" });
-  },
+  run: async (ctx, input) => runCommand(ctx, await filesFor(ctx, input.project), input),
 });

@@ -21,9 +21,12 @@ export async function projectFor(ctx: ToolContext, key = ctx.project.key): Promi
 /** The files that a call means. A thread at HQ has its own, whether or not its person may see HQ's. */
 export async function filesFor(ctx: ToolContext, key = ctx.project.key): Promise<Checkout> {
   const isOwnAtHq = ctx.mode && key === ctx.project.key && key === headquartersKey;
-  if (!isOwnAtHq) return ctx.checkout(await projectFor(ctx, key));
-  const hasRights = await projectRights(ctx.store.read, ctx.actor);
-  return ctx.checkout(ctx.project, { isOutsider: !hasRights(ctx.project.id) });
+  const checkout = isOwnAtHq
+    ? ctx.checkout(ctx.project, { isOutsider: !(await projectRights(ctx.store.read, ctx.actor))(ctx.project.id) })
+    : ctx.checkout(await projectFor(ctx, key));
+  // An agent that may be obeying a stranger is not left alone with a secret.
+  if (ctx.hasReadOutsideText) checkout.endLoan();
+  return checkout;
 }
 
 /** It is offered whether or not there is such a project, so that a channel learns nothing by asking. */

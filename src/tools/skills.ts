@@ -4,6 +4,7 @@ import { z } from "zod";
 import type { ToolGroup } from "../agent/groups.ts";
 import { defineTool, everySeat, type Proposal, type Seat, type Tool, type ToolContext } from "../agent/tool.ts";
 import { requireAttachment } from "../chat/attachments.ts";
+import { parseGitAddress } from "../connections/git-address.ts";
 import { catalogueAt, lineFor, searchSkills } from "../knowledge/skill-catalogue.ts";
 import { listed, type SkillFolder, writeSkillFolder } from "../knowledge/skill-format.ts";
 import { previewSkills, requirePreviewed } from "../knowledge/skill-previews.ts";
@@ -20,12 +21,12 @@ import { CadreError } from "../protocol/errors.ts";
 import { maskKeys } from "../protocol/keys.ts";
 import { ProjectKey } from "../protocol/org.ts";
 import { SkillText, skillLimits, skillsPath } from "../protocol/skills.ts";
-import { spelt } from "../protocol/spelt.ts";
 import type { Project } from "../store/generated/client.ts";
 import type { Store } from "../store/store.ts";
 import { pageOf } from "./paging.ts";
 import { projectFor } from "./scope.ts";
 import { readSkillPath } from "./skill-files.ts";
+import { proposeAddress } from "./web-address.ts";
 
 const seats: Seat[] = ["ceo", "chat", "run"];
 const mostFound = 15;
@@ -129,16 +130,10 @@ const previewSkillsTool = (parts: GitContext): Tool =>
     isOutside: true,
     activity: "Looking for skills",
     describe: ({ source }) => ({ label: `Looking for skills in ${source}` }),
-    propose: ({ source }) =>
-      source.startsWith("/")
-        ? undefined
-        : {
-            kind: "websites",
-            sentence: `Fetch ${spelt(source)} to see its skills`,
-            action: "Fetch the repository",
-            consequence: "Nothing is installed yet.",
-            isRisky: true,
-          },
+    async propose({ source }, ctx) {
+      const asking = source.startsWith("/") ? undefined : await proposeAddress(ctx, new URL(parseGitAddress(source).url));
+      return asking && { ...asking, sentence: `Fetch ${source} to see its skills`, action: "Fetch the repository" };
+    },
     async run(ctx, { source }) {
       const { id, skills, problems } = await previewSkills(ctx.actor, () =>
         source.startsWith("/")

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { defineQuestionTool, defineTool } from "../agent/tool.ts";
+import { defineCardTool, defineTool } from "../agent/tool.ts";
 import { Question } from "../protocol/cards.ts";
 import { modes } from "../protocol/modes.ts";
 
@@ -19,14 +19,17 @@ function withRecommended({ text, options, recommended = "" }: Question): Questio
   };
 }
 
-export const askUserTool = defineQuestionTool({
+export const askUserTool = defineCardTool({
   name: "ask_user",
   description:
     "Ask the person what only they can decide, and wait for the answer. recommended is one of the options, word for word.",
   input: z.object({ questions: z.array(AskedQuestion).min(1).max(10) }),
   seats: ["ceo", "chat", "run", "review", "delegate"],
   activity: "Asking you",
-  questions: ({ questions }) => questions.map(withRecommended),
+  card: async ({ questions }) => ({
+    ask: { kind: "question", questions: questions.map(withRecommended) },
+    text: questions.map(({ text }) => text).join("\n"),
+  }),
 });
 
 export const suggestRepliesTool = defineTool({

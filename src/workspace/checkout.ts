@@ -3,6 +3,7 @@ import { posix } from "node:path";
 import { type Duplex, PassThrough, Readable } from "node:stream";
 import { buffer } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
+import { isDeepStrictEqual } from "node:util";
 import { CadreError } from "../protocol/errors.ts";
 import { limits } from "../protocol/limits.ts";
 import {
@@ -12,6 +13,7 @@ import {
   type ProcessState,
   type RunnerOperations,
 } from "../protocol/runner.ts";
+import type { OpenSecret } from "../protocol/secrets.ts";
 import { type Egress, openEgress } from "../sandbox/egress.ts";
 import type { EgressContext } from "../sandbox/egress-policy.ts";
 import { dialLoopback, nothingListens } from "../sandbox/loopback.ts";
@@ -21,6 +23,7 @@ import { findFile, type Search, searchFiles } from "./browse.ts";
 import { baseOf, headOfMain, moveBranch, packFor, pinCheckpoint, storePack } from "./checkpoints.ts";
 import { runIn } from "./commands.ts";
 import { GitError } from "./git.ts";
+import { Loan } from "./loan.ts";
 import { toWorkspacePath } from "./paths.ts";
 import type { Repositories } from "./repositories.ts";
 import { setUp, setupAt } from "./setup.ts";
@@ -55,6 +58,7 @@ export class Checkout {
   /** Calls that are made at once share one claim. */
   #claiming: Promise<Sandbox> | undefined;
   #egress: Egress | undefined;
+  #loan: Loan | undefined;
   #hasLostSandbox = false;
   #isLeft = false;
   /** The attachments that the claimed sandbox has been given. */
@@ -75,17 +79,41 @@ export class Checkout {
     return (await this.#position()).commit;
   }
 
+  /** Readies a sandbox for commands that are run `withSecrets`. One that has had other secrets is replaced. */
+  async lend(secrets: OpenSecret[]): Promise<void> {
+    if (!isDeepStrictEqual(this.#loan?.secrets, secrets)) this.endLoan();
+    await this.#inSandbox(async () => {
+      if (!this.#egress) throw new CadreError("invalid", "Commands here have no network, so they get no secrets.");
+      this.#loan ??= new Loan(secrets);
+      this.#egress.narrow(this.#loan.refusalOf);
+    });
+  }
+
+  /** If the sandbox has been given secrets, it is destroyed. */
+  endLoan(): void {
+    if (this.#loan) this.release();
+  }
+
   /** The output ends with the hosts that were reached and refused, since programs seldom show what a proxy says. */
-  runCommand(command: string, timeoutMs: number, onOutput: (text: string) => void): Promise<CommandEnd> {
+  runCommand(
+    command: string,
+    timeoutMs: number,
+    onOutput: (text: string) => void,
+    withSecrets = false,
+  ): Promise<CommandEnd> {
     const { signal } = this.#options;
     return this.#inSandbox(async (sandbox) => {
       await this.#egress?.forwardLoopback();
+      const masking = this.#loan?.mask.stream();
       let last = "";
-      const passOn = (text: string): void => {
-        last = text;
-        onOutput(text);
+      const passOn = (piece: string, isLast = false): void => {
+        const text = masking ? masking(piece, isLast) : piece;
+        last = text || last;
+        if (text) onOutput(text);
       };
-      const end = await runIn(sandbox, command, { timeoutMs, onOutput: passOn, signal });
+      const secrets = withSecrets ? this.#loan?.environment : undefined;
+      const end = await runIn(sandbox, command, { timeoutMs, onOutput: passOn, signal, secrets });
+      passOn("", true);
       const traffic = this.#trafficAfter(last);
       if (traffic) onOutput(traffic);
       return { ...end, memoryBytes: this.#claim?.memoryBytes };
@@ -93,10 +121,11 @@ export class Checkout {
   }
 
   /** It runs until its deadline, or until the sandbox is released. */
-  async startProcess(name: string, command: string, timeoutMs: number): Promise<void> {
+  async startProcess(name: string, command: string, timeoutMs: number, withSecrets = false): Promise<void> {
     await this.#inSandbox(async (sandbox) => {
       await this.#egress?.forwardLoopback();
-      await sandbox.call("start", { name, timeoutMs }, { body: command, signal: this.#options.signal });
+      const secrets = withSecrets ? this.#loan?.environment : undefined;
+      await sandbox.call("start", { name, timeoutMs, secrets }, { body: command, signal: this.#options.signal });
     });
   }
 
@@ -107,6 +136,7 @@ export class Checkout {
         `No process is called ${asked.name}. Background processes end when a turn ends or waits, and with their sandbox.`,
       );
     }
+    const loan = this.#loan;
     let output = "";
     const read = (stream: Readable): unknown =>
       stream.setEncoding("utf8").on("data", (text: string) => {
@@ -115,17 +145,24 @@ export class Checkout {
     const exchange = { read, timeoutMs: asked.waitMs + answerGraceMs, signal: this.#options.signal };
     const state = await this.#inSandbox((sandbox) => sandbox.call("output", asked, exchange));
     const end = state.end && { ...state.end, memoryBytes: this.#claim?.memoryBytes };
+    if (loan) output = loan.maskOutputOf(asked.name, output, Boolean(end));
     return { ...state, end, output: output + this.#trafficAfter(output) };
   }
 
   /** A connection to a server that this turn has started. */
   async connect(port: number, signal: AbortSignal): Promise<Duplex> {
     if (!this.#claim) throw nothingListens(port);
+    // A picture cannot be masked, and the browser's way out is not narrowed.
+    if (this.#loan) throw new CadreError("forbidden", "This sandbox has been given a secret, so its pages cannot be opened.");
     return this.#inSandbox((sandbox) => dialLoopback(sandbox, port, signal));
   }
 
+  #masked(text: string | undefined): string | undefined {
+    return text && this.#loan ? this.#loan.mask.apply(text) : text;
+  }
+
   #trafficAfter(output: string): string {
-    const report = this.#egress?.takeReport() ?? "";
+    const report = this.#masked(this.#egress?.takeReport()) ?? "";
     return report && output && !output.endsWith("\n") ? `\n${report}` : report;
   }
 
@@ -149,10 +186,13 @@ export class Checkout {
     // Following a link, and refusing a huge file, are left to the runner.
     if (committed && !committed.isLink && committed.size <= limits.file.bytes) return buffer(committed.open());
 
+    const loan = this.#loan;
     const chunks: Buffer[] = [];
     const read = (stream: Readable): unknown => stream.on("data", (chunk: Buffer) => chunks.push(chunk));
     await this.#inSandbox((sandbox) => sandbox.call("read", { path }, { read, signal: this.#options.signal }));
-    return Buffer.concat(chunks);
+    const content = Buffer.concat(chunks);
+    loan?.requireClean(path, content);
+    return content;
   }
 
   async writeFile(given: string, content: string | Buffer): Promise<void> {
@@ -177,17 +217,20 @@ export class Checkout {
     const { repository, commit: parent } = await this.#position();
 
     return this.#inSandbox(async (sandbox) => {
+      const loan = this.#loan;
       const pack = new PassThrough();
       let stored: Promise<unknown> | undefined;
       // Git starts only when a pack arrives, so a step that changed nothing costs the hub no process.
       const startStoring = (): void => {
-        stored = storePack(repository, pack).catch((error) => {
-          pack.unpipe().resume();
-          return error;
-        });
+        stored = (loan?.storePack(this.#ctx.repositories, repository, pack) ?? storePack(repository, pack)).catch(
+          (error) => {
+            pack.unpipe().resume();
+            return error;
+          },
+        );
       };
       try {
-        const { commit, ...leftOut } = await sandbox
+        const { commit, ignored, tooLarge } = await sandbox
           .call(
             "checkpoint",
             { parent, message },
@@ -197,6 +240,7 @@ export class Checkout {
             },
           )
           .finally(() => pack.end());
+        const leftOut = { ignored: this.#masked(ignored), tooLarge: this.#masked(tooLarge) };
         if (!commit) return leftOut;
         const failure = await stored;
         if (failure) throw failure;
@@ -206,7 +250,7 @@ export class Checkout {
         return { commit, ...leftOut };
       } catch (error) {
         if (!(error instanceof GitError || error instanceof CadreError)) throw error;
-        throw new CadreError("invalid", `The changes to files are NOT saved. ${error.message}`);
+        throw new CadreError("invalid", `The changes to files are NOT saved. ${this.#masked(error.message)}`);
       }
     });
   }
@@ -222,6 +266,9 @@ export class Checkout {
   release(): void {
     this.#egress?.close();
     this.#egress = undefined;
+    // A secret may be anywhere in it, so it serves nobody else.
+    if (this.#loan) void this.#claim?.sandbox.close();
+    this.#loan = undefined;
     this.#claim?.release();
     this.#claim = undefined;
     this.#attached.clear();

@@ -23,10 +23,11 @@ export function packFor(repository: string, commit: string, known: Iterable<stri
   return child.stdout;
 }
 
+export const packSizeCap = `--max-input-size=${Math.round(limits.checkpoint.newBytes * 1.1)}`;
+
 /** A pack from a sandbox is untrusted: it is capped, every object is checked, and nothing that it links to may be missing. */
 export async function storePack(repository: string, pack: Readable): Promise<void> {
-  const cap = `--max-input-size=${Math.round(limits.checkpoint.newBytes * 1.1)}`;
-  await git(repository, ["index-pack", "--stdin", "--strict", cap], { input: pack });
+  await git(repository, ["index-pack", "--stdin", "--strict", packSizeCap], { input: pack });
 }
 
 /** Pins a stored checkpoint on its branch, provided that it follows from the one before and from nothing else. */

@@ -16,16 +16,21 @@ export function describeEnd(end: CommandEnd, timeoutMs: number, advice = ""): st
 /** How long the runner gets to end a command that ran out of time before the sandbox is given up. */
 const graceMs = 10_000;
 
-type Running = { timeoutMs: number; signal: AbortSignal; onOutput(text: string): void };
+type Running = {
+  timeoutMs: number;
+  signal: AbortSignal;
+  onOutput(text: string): void;
+  secrets?: Record<string, string>;
+};
 
 export function runIn(
   sandbox: Sandbox,
   command: string,
-  { timeoutMs, signal, onOutput }: Running,
+  { timeoutMs, signal, onOutput, secrets }: Running,
 ): Promise<CommandEnd> {
   return sandbox.call(
     "command",
-    { timeoutMs },
+    { timeoutMs, secrets },
     {
       body: command,
       read: (stream) => stream.setEncoding("utf8").on("data", onOutput),

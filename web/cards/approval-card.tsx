@@ -25,6 +25,8 @@ const kinds: Record<CallKind, string> = {
   skills: "skills",
   services: "connected services",
   automations: "automations",
+  requests: "requests",
+  secrets: "commands with secrets",
 };
 
 /** A card can appear under the pointer, and a click that was meant for the last one must not allow it. */
@@ -67,6 +69,7 @@ export function ApprovalCard({
       {card.command && (
         <Pre className={`${box} text-ink ${outcome ? "max-h-32" : ""}`}>{`$ ${spelt(card.command)}`}</Pre>
       )}
+      {card.details && <Pre className={`${box} ${outcome ? "max-h-32" : "max-h-72"}`}>{spelt(card.details)}</Pre>}
       {card.files && <CardFiles files={card.files} opensFirst={!outcome} />}
       <div className="relative text-muted">
         {!outcome && <p className="absolute right-0 text-xs">Expires {when(card.expiresAt)}</p>}

@@ -4,8 +4,11 @@ import type { Entry } from "../../src/protocol/chat.ts";
 import { api } from "../api/client.ts";
 import { useAction } from "../api/queries.ts";
 import { useSurroundings } from "../chat/conversation-context.ts";
+import { lazily } from "../shell/lazily.tsx";
 import { ApprovalCard } from "./approval-card.tsx";
 import { QuestionCard } from "./question-card.tsx";
+
+const SecretCard = lazily(async () => (await import("./secret-card.tsx")).SecretCard);
 
 /** `settled` is the later entry that says what became of the card. */
 export const CardView = memo(({ entry: { card, text }, settled }: { entry: Entry; settled?: Entry }) => {
@@ -21,11 +24,13 @@ export const CardView = memo(({ entry: { card, text }, settled }: { entry: Entry
   const wantsAnswer = canWrite && !outcome;
   return (
     <section
-      aria-label={card.kind === "question" ? "Question" : "Approval"}
+      aria-label={{ question: "Question", approval: "Approval", secret: "Secret" }[card.kind]}
       className={`flex flex-col gap-3 rounded-xl border bg-raised p-3.5 text-sm ${wantsAnswer ? "border-accent/50 shadow-xs" : ""}`}
     >
       {card.kind === "question" ? (
         <QuestionCard card={card} {...shared} />
+      ) : card.kind === "secret" ? (
+        <SecretCard card={card} settledText={settled?.text} {...shared} />
       ) : (
         <ApprovalCard card={card} sentence={text} {...shared} />
       )}

@@ -7,7 +7,7 @@ import { WithSettingsLinks } from "../ui/settings-links.tsx";
 const places: Record<FoundKey["place"], string> = {
   models: "A model's key belongs in Settings → Models.",
   chat: "A bot's token belongs in Settings → Chat.",
-  none: "Keys that you have sent are listed in Settings → Chat.",
+  none: "Agents can use it once you bind it to hosts in Settings → Secrets.",
 };
 
 export function KeyWarning({ found, onEdit, onSend }: { found: FoundKey; onEdit(): void; onSend(): void }): ReactNode {

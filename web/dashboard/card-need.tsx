@@ -28,7 +28,7 @@ export function CardNeedView({ need: { conversation, entry, task } }: { need: Ca
     <li className="flex flex-col gap-3 rounded-xl border bg-raised p-4 [&>section]:border-0 [&>section]:p-0 [&>section]:shadow-none">
       <NeedHeading
         icon={entry.emailId ? Mail : isQuestion ? MessageCircleQuestion : ShieldQuestion}
-        label={`${entry.author.name} ${entry.emailId ? "has written an e-mail" : isQuestion ? "has a question" : "asks for approval"}`}
+        label={`${entry.author.name} ${entry.emailId ? "has written an e-mail" : isQuestion ? "has a question" : entry.card?.kind === "secret" ? "asks for a secret" : "asks for approval"}`}
         at={entry.createdAt}
         href={task ? `/tasks/${task.key}` : `?chat=${id}`}
         code={task?.key ?? project}

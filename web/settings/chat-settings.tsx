@@ -1,14 +1,10 @@
-import { Trash2 } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import type { Approvals } from "../../src/protocol/cards.ts";
-import { hiddenKey } from "../../src/protocol/keys.ts";
 import { api } from "../api/client.ts";
-import { useAction, useApprovals, useList } from "../api/queries.ts";
+import { useAction, useApprovals } from "../api/queries.ts";
 import { AppsSettings } from "../apps/apps-settings.tsx";
 import { AutoWarning } from "../cards/auto-warning.tsx";
 import { setBrowserApprovals } from "../cards/browser-approvals.ts";
-import { IconButton } from "../ui/button.tsx";
-import { Callout } from "../ui/callout.tsx";
 import { Actions, Form, SelectField } from "../ui/form.tsx";
 import { duration } from "../ui/format.ts";
 import { Loaded } from "../ui/states.tsx";
@@ -34,7 +30,6 @@ export function ChatSettings(): ReactNode {
         <Loaded query={useApprovals()}>{(approvals) => <ApprovalsForm approvals={approvals} />}</Loaded>
       </Section>
       <PushSettings />
-      <HiddenKeys />
     </>
   );
 }
@@ -74,39 +69,5 @@ function ApprovalsForm({ approvals }: { approvals: Approvals }): ReactNode {
         <AutoWarning onConfirm={() => save.mutate(unconfirmed)} onClose={() => setUnconfirmed(undefined)} />
       )}
     </>
-  );
-}
-
-function HiddenKeys(): ReactNode {
-  const keys = useList<{ name: string }>("/hidden-keys", ["person"]);
-  const remove = useAction((name: string) => api("DELETE", `/hidden-keys/${name}`), "person");
-  return (
-    <Section
-      title="Keys typed into chat"
-      about={`They are kept in the vault under these names. Everywhere else they show as ${hiddenKey}.`}
-    >
-      {remove.error && <Callout tone="bad">{remove.error.message}</Callout>}
-      <Loaded query={keys}>
-        {(items) =>
-          items.length === 0 ? (
-            <p className="text-sm text-muted">You have sent none.</p>
-          ) : (
-            <ul className="divide-y rounded-lg border">
-              {items.map(({ name }) => (
-                <li key={name} className="flex items-center justify-between py-1 pr-1 pl-3 font-mono text-sm">
-                  {name}
-                  <IconButton
-                    icon={Trash2}
-                    label={`Delete ${name}`}
-                    onClick={() => confirm(`Delete ${name} for good?`) && remove.mutate(name)}
-                    className="[&>svg]:size-3.5"
-                  />
-                </li>
-              ))}
-            </ul>
-          )
-        }
-      </Loaded>
-    </Section>
   );
 }

@@ -3,6 +3,7 @@ import { useSandbox } from "../api/queries.ts";
 import { AppPage } from "../apps/app-page.tsx";
 import { MailSettings } from "../mail/mail-settings.tsx";
 import { SandboxList } from "../sandboxes/sandbox-list.tsx";
+import { SecretSettings } from "../secrets/secret-settings.tsx";
 import { EnginePicker } from "../setup/engine-picker.tsx";
 import { settingsTabs } from "../shell/pages.ts";
 import { SkillsSection } from "../skills/skills-section.tsx";
@@ -35,6 +36,7 @@ function SandboxSettings(): ReactNode {
 const pages = {
   Models: ModelSettings,
   Chat: ChatSettings,
+  Secrets: SecretSettings,
   Skills: () => <SkillsSection />,
   Mail: MailSettings,
   Appearance: AppearanceSettings,

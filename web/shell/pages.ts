@@ -48,6 +48,7 @@ export const settingsTabs = [
   "Chat",
   "Mail",
   "Skills",
+  "Secrets",
   "Appearance",
   "Budget",
   "Hours",

@@ -48,7 +48,7 @@ function WithRun({ task, tab, runId }: Props & { runId: string }): ReactNode {
     <Box
       tone="warn"
       task={task}
-      says={`It is waiting for your ${entry.card?.kind === "question" ? "answer" : "approval"}.`}
+      says={`It is waiting for your ${entry.card?.kind === "approval" ? "approval" : "answer"}.`}
       remedies={tab === "changes" && <LinkButton href={hrefOf(task.key, "overview")}>See what it asks</LinkButton>}
     >
       {tab === "overview" && <OpenCard runId={runId} entry={entry} />}

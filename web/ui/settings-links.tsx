@@ -3,7 +3,7 @@ import { Link } from "wouter";
 
 /** A remedy that names a page of Settings links to it. */
 export function WithSettingsLinks({ text }: { text: string }): ReactNode {
-  return text.split(/(Settings → (?:Models|Chat|Mail|Budget|Hours|Sandbox))/).map((piece, index) =>
+  return text.split(/(Settings → (?:Models|Chat|Mail|Budget|Hours|Secrets|Sandbox))/).map((piece, index) =>
     index % 2 === 0 ? (
       piece
     ) : (
