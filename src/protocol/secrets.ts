@@ -24,7 +24,7 @@ export const SecretName = z
 function spellBinding(text: string): string | undefined {
   const [, wildcard = "", name = ""] = /^(?:https?:\/\/)?(\*\.)?([^/]*)/i.exec(text.trim()) ?? [];
   const parsed = parseHost(name);
-  if (!parsed || (wildcard && !/\.[a-z][\w-]*$/.test(parsed.host))) return undefined;
+  if (!parsed || !/[.:]/.test(name) || (wildcard && !/\.[a-z][\w-]*$/.test(parsed.host))) return undefined;
   return wildcard + spellHost({ host: parsed.host, port: parsed.port === 443 ? undefined : parsed.port });
 }
 

@@ -1,8 +1,8 @@
 import { z } from "zod";
 import type { ToolGroup } from "../agent/groups.ts";
 import { defineTool, type Tool, type ToolContext, type ToolResult } from "../agent/tool.ts";
-import { type Filled, fillRequest, sendFilled, type Template } from "../connections/web/secret-request.ts";
 import { reachOf, webAddress } from "../connections/web/request.ts";
+import { type Filled, fillRequest, sendFilled, type Template } from "../connections/web/secret-request.ts";
 import { secretLimits } from "../protocol/secrets.ts";
 import type { EgressContext } from "../sandbox/egress-policy.ts";
 import type { Engines } from "../sandbox/engines.ts";
@@ -54,7 +54,8 @@ function httpTools(parts: HttpParts): Tool[] {
       const template = { ...input, method: "GET" };
       const { url, used } = await check(ctx, template);
       // A header carries data out as well as an address does. The person has vouched for a secret's host.
-      const hasOwnHeaders = used.length === 0 && Boolean(input.basic || input.headers?.some((line) => !usualHeader.test(line)));
+      const hasOwnHeaders =
+        used.length === 0 && Boolean(input.basic || input.headers?.some((line) => !usualHeader.test(line)));
       if (!(hasOwnHeaders && isPrivate(ctx)) && !(await proposeAddress(ctx, webAddress(input.url)))) return undefined;
       return {
         kind: "websites",

@@ -131,7 +131,9 @@ const previewSkillsTool = (parts: GitContext): Tool =>
     activity: "Looking for skills",
     describe: ({ source }) => ({ label: `Looking for skills in ${source}` }),
     async propose({ source }, ctx) {
-      const asking = source.startsWith("/") ? undefined : await proposeAddress(ctx, new URL(parseGitAddress(source).url));
+      const asking = source.startsWith("/")
+        ? undefined
+        : await proposeAddress(ctx, new URL(parseGitAddress(source).url));
       return asking && { ...asking, sentence: `Fetch ${source} to see its skills`, action: "Fetch the repository" };
     },
     async run(ctx, { source }) {

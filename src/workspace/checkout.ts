@@ -153,7 +153,8 @@ export class Checkout {
   async connect(port: number, signal: AbortSignal): Promise<Duplex> {
     if (!this.#claim) throw nothingListens(port);
     // A picture cannot be masked, and the browser's way out is not narrowed.
-    if (this.#loan) throw new CadreError("forbidden", "This sandbox has been given a secret, so its pages cannot be opened.");
+    if (this.#loan)
+      throw new CadreError("forbidden", "This sandbox has been given a secret, so its pages cannot be opened.");
     return this.#inSandbox((sandbox) => dialLoopback(sandbox, port, signal));
   }
 

@@ -11,11 +11,18 @@ const asks = (more = {}) =>
   callsTool("ask_secret", { name: "KEY", hosts: ["api.example.com"], reason: "To read the orders.", ...more });
 const answer = (api, chat, { card }, body) => api.call("POST", `/api/conversations/${chat.id}/cards/${card.id}`, body);
 
-test("a card takes a sign-in to the vault, across a restart, for the hosts that the person chose", async ({ launch, dataDir }) => {
+test("a card takes a sign-in to the vault, across a restart, for the hosts that the person chose", async ({
+  launch,
+  dataDir,
+}) => {
   const shop = await serveApi();
   let hub = await launch({ env: allowing(shop) });
   const basic = "{{KEY.account}}:{{KEY}}";
-  hub.model.script("ceo", [asks({ signIn: true, forCommands: true }), gets(`${shop.url}/orders`, { basic }), says("Read.")]);
+  hub.model.script("ceo", [
+    asks({ signIn: true, forCommands: true }),
+    gets(`${shop.url}/orders`, { basic }),
+    says("Read."),
+  ]);
   expect(await (await hub.openChat()).ask(`Read ${shop.url}/orders`)).toBe("waiting");
 
   hub = await launch({ env: allowing(shop) });
@@ -23,7 +30,11 @@ test("a card takes a sign-in to the vault, across a restart, for the hosts that 
   const card = await nthCard(chat);
   expect(card.card).toMatchObject({ kind: "secret", name: "KEY", hosts: ["api.example.com"], hasAccount: true });
   const secret = { value, account: "buyer", hosts: [`${shop.url}/login`] };
-  for (const wrong of [{ decision: "once" }, { secret: { ...secret, hosts: [value] } }, { secret: { hosts: [shop.host] } }]) {
+  for (const wrong of [
+    { decision: "once" },
+    { secret: { ...secret, hosts: [value] } },
+    { secret: { hosts: [shop.host] } },
+  ]) {
     const { status, text } = await answer(hub.api, chat, card, wrong);
     expect([status, text.includes("plum")]).toEqual([400, false]);
   }
@@ -34,7 +45,15 @@ test("a card takes a sign-in to the vault, across a restart, for the hosts that 
   expect(shop.requests[0].headers.authorization).toBe(`Basic ${btoa(`buyer:${value}`)}`);
   expect(chat.results()[1].text).toContain('"authorization":"Basic [hidden KEY]"');
   expect((await hub.api.get("/api/secrets")).items).toEqual([
-    { id: expect.any(String), name: "KEY", hosts: [shop.host], hasAccount: true, forCommands: false, isKeeper: true, updatedAt: expect.any(String) },
+    {
+      id: expect.any(String),
+      name: "KEY",
+      hosts: [shop.host],
+      hasAccount: true,
+      forCommands: false,
+      isKeeper: true,
+      updatedAt: expect.any(String),
+    },
   ]);
   await expectUnseen(hub, chat, dataDir);
 });
@@ -56,7 +75,9 @@ test("a key that was typed into chat is of use once it is bound, with no need to
   expect((await hub.api.get("/api/hidden-keys")).items).toEqual([]);
 });
 
-test("a person's own secret works only for them, in private; a project's for its members, in it", async ({ launch }) => {
+test("a person's own secret works only for them, in private; a project's for its members, in it", async ({
+  launch,
+}) => {
   const shop = await serveApi();
   const hub = await launch({ env: allowing(shop) });
   await Promise.all([createProject(hub.api), createProject(hub.api, "APP")]);
@@ -65,7 +86,7 @@ test("a person's own secret works only for them, in private; a project's for its
   await addSecret(hub.api, [shop.host], { name: "OURS", project: "WEB" });
   await addSecret(hub.api, [shop.host], { name: "AT_HQ", project: "HQ" });
   const tries = ["MINE", "OURS", "AT_HQ"].map((name) => gets(shop.url, { headers: [`X-Key: {{${name}}}`] }));
-  const worked = (results) => results.slice(-3).flatMap(({ text }) => /\[hidden (\w+)\]/.exec(text) ? 1 : 0);
+  const worked = (results) => results.slice(-3).flatMap(({ text }) => (/\[hidden (\w+)\]/.exec(text) ? 1 : 0));
   async function worksIn(chat, agent = "captain") {
     hub.model.script(agent, [...tries, says("Tried.")]);
     await chat.ask(`@${agent} try ${shop.url}`);
@@ -96,13 +117,22 @@ test("only whoever entered a value can send it somewhere new, and it goes with i
   expect(await statusOf(hub.api, shared, { forCommands: true })).toBe(403);
   expect(await statusOf(colleague, shared, { ...rebind, value: "another one" })).toBe(403);
   expect(await statusOf(colleague, shared)).toBe(403);
-  for (const wrong of [{ hosts: [] }, { hosts: ["*.com"] }, { hosts: ["*"] }, { value: "[hidden key]" }, { value: "abc" }])
+  for (const wrong of [
+    { hosts: [] },
+    { hosts: ["*.com"] },
+    { hosts: ["*"] },
+    { value: "[hidden key]" },
+    { value: "abc" },
+  ])
     expect(await statusOf(keeper, shared, wrong)).toBe(400);
   await expect(addSecret(keeper, ["example.com"])).rejects.toThrow("already");
 
   const thread = await openThread(colleague);
   allowEverything(colleague, thread);
-  for (const [api, change] of [[keeper, rebind], [hub.api, { value: " replaced\n" }]]) {
+  for (const [api, change] of [
+    [keeper, rebind],
+    [hub.api, { value: " replaced\n" }],
+  ]) {
     await api.patch(shared, change);
     hub.model.script("captain", [gets(shop.url, bearer), says("Read.")]);
     await thread.ask(`Read ${shop.url}`);

@@ -48,11 +48,18 @@ export async function expectUnseen(hub, chat, dataDir: string) {
   expect(JSON.stringify(chat.frames)).not.toContain(gist);
   const files = readdirSync(dataDir, { recursive: true, withFileTypes: true }).filter((item) => item.isFile());
   // Closing a file would drop this process's locks on it, so the database is read through its own client.
-  const paths = files.filter(({ name }) => !/^cadre\.db|lock/.test(name)).map((file) => join(file.parentPath, file.name));
+  const paths = files
+    .filter(({ name }) => !/^cadre\.db|lock/.test(name))
+    .map((file) => join(file.parentPath, file.name));
   expect(paths.filter((path) => readFileSync(path).includes(gist))).toEqual([]);
   const { read } = hub.store;
-  for (const { name } of await read.$queryRawUnsafe("SELECT name FROM sqlite_master WHERE type = 'table' AND name NOT LIKE '%\\_%' ESCAPE '\\'")) {
+  for (const { name } of await read.$queryRawUnsafe(
+    "SELECT name FROM sqlite_master WHERE type = 'table' AND name NOT LIKE '%\\_%' ESCAPE '\\'",
+  )) {
     const rows = await read.$queryRawUnsafe(`SELECT * FROM "${name}"`);
-    expect(JSON.stringify(rows, (_, cell) => (typeof cell === "bigint" ? 0 : cell)), name).not.toContain(gist);
+    expect(
+      JSON.stringify(rows, (_, cell) => (typeof cell === "bigint" ? 0 : cell)),
+      name,
+    ).not.toContain(gist);
   }
 }
