@@ -7,7 +7,10 @@ import { faultsOf } from "./audit.ts";
 import { button, composer, hasChromium, say, sees, test } from "./fixtures.ts";
 
 describe.runIf(hasChromium)("skills and secrets in a browser", () => {
-  test("a skill is written, imported after a look inside, edited, disabled and deleted", async ({ home: page, hub }) => {
+  test("a skill is written, imported after a look inside, edited, disabled and deleted", async ({
+    home: page,
+    hub,
+  }) => {
     await createProject(hub.api);
     const dialog = page.getByRole("dialog");
     await page.goto(`${hub.url}/settings/skills`);
@@ -23,10 +26,15 @@ describe.runIf(hasChromium)("skills and secrets in a browser", () => {
     await page.goto(`${hub.url}/projects/WEB/settings`);
     await button(page, "Import skills").click();
     const pick = (name: string, content) =>
-      dialog.locator("input[accept]").setInputFiles({ name, mimeType: "application/octet-stream", buffer: Buffer.from(content) });
+      dialog
+        .locator("input[accept]")
+        .setInputFiles({ name, mimeType: "application/octet-stream", buffer: Buffer.from(content) });
     await pick("SKILL.md", "Hello");
     await sees(dialog, "must begin with its name and description");
-    await pick("pdf.zip", zipSync({ "pdf/SKILL.md": strToU8(skillText("pdf", "<!-- unseen -->")), "pdf/run.sh": strToU8("echo hi") }));
+    await pick(
+      "pdf.zip",
+      zipSync({ "pdf/SKILL.md": strToU8(skillText("pdf", "<!-- unseen -->")), "pdf/run.sh": strToU8("echo hi") }),
+    );
     await sees(dialog, "<!-- unseen -->");
     await dialog.getByText("run.sh").click();
     await sees(dialog, "echo hi");
@@ -54,7 +62,9 @@ describe.runIf(hasChromium)("skills and secrets in a browser", () => {
   test("# picks a skill, and an agent's skill is shown on its card", async ({ home: page, hub }) => {
     await Promise.all([addSkill(hub.api, "release-notes", { instructions: "List it." }), addSkill(hub.api, "tone")]);
     const files = [{ path: "scripts/check.sh", content: "echo checked" }];
-    hub.model.script("ceo", [callsTool("write_skill", { name: "launch", description: "To launch.", instructions: "Count down.", files })]);
+    hub.model.script("ceo", [
+      callsTool("write_skill", { name: "launch", description: "To launch.", instructions: "Count down.", files }),
+    ]);
     await composer(page).pressSequentially("Use #no");
     await page.getByRole("listbox", { name: "Skills" }).getByText("#release-notes").waitFor();
     expect(await faultsOf(page, "skill-picker")).toEqual([]);
@@ -66,9 +76,15 @@ describe.runIf(hasChromium)("skills and secrets in a browser", () => {
     expect(await faultsOf(page, "skill-card")).toEqual([]);
   });
 
-  test("a secret is entered on a card, and then rebound, added to and deleted in Settings", async ({ home: page, hub }) => {
+  test("a secret is entered on a card, and then rebound, added to and deleted in Settings", async ({
+    home: page,
+    hub,
+  }) => {
     const reason = "To read your orders. It is under Account → API.";
-    hub.model.script("ceo", [callsTool("ask_secret", { name: "SHOP_KEY", hosts: ["api.example.com"], reason, forCommands: true }), says("Thanks.")]);
+    hub.model.script("ceo", [
+      callsTool("ask_secret", { name: "SHOP_KEY", hosts: ["api.example.com"], reason, forCommands: true }),
+      says("Thanks."),
+    ]);
     await say(page, "Read my orders");
     const card = page.getByRole("region", { name: "Secret" });
     await card.getByLabel("Key", { exact: true }).fill("plumtree owl");
@@ -80,7 +96,9 @@ describe.runIf(hasChromium)("skills and secrets in a browser", () => {
     await button(card, "Save to the vault").click();
     await sees(card, "Saved as SHOP_KEY, for shop.example.com. Commands may not have it.");
     await sees(page, "Thanks.");
-    expect(await page.evaluate(() => document.body.innerHTML + JSON.stringify([localStorage, sessionStorage]))).not.toContain("plumtree");
+    expect(
+      await page.evaluate(() => document.body.innerHTML + JSON.stringify([localStorage, sessionStorage])),
+    ).not.toContain("plumtree");
 
     hub.model.script("ceo", [says("Kept.")]);
     await hub.api.post("/api/conversations/ceo/messages", { text: `ghp_${"a1B2".repeat(9)}` });
@@ -108,6 +126,9 @@ describe.runIf(hasChromium)("skills and secrets in a browser", () => {
     await button(page, "Delete SHOP_KEY").click();
     await button(dialog, "Delete the secret").click();
     await button(page, "Edit SHOP_KEY").waitFor({ state: "hidden" });
-    expect((await hub.api.get("/api/secrets")).items).toMatchObject([{ hosts: ["git.example.com"] }, { name: "WIKI_LOGIN", hasAccount: true }]);
+    expect((await hub.api.get("/api/secrets")).items).toMatchObject([
+      { hosts: ["git.example.com"] },
+      { name: "WIKI_LOGIN", hasAccount: true },
+    ]);
   });
 });
