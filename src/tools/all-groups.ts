@@ -11,7 +11,8 @@ export type GroupParts = WebContext & SkillParts & HttpParts & MailContext;
 /** The order is part of every prompt. */
 export const allGroups = (parts: GroupParts): ToolGroup[] => [
   webGroup(parts),
-  skillsGroup(parts), httpGroup(parts),
+  skillsGroup(parts),
+  httpGroup(parts),
   mailGroup(parts),
   automationsGroup,
 ];
