@@ -10,7 +10,7 @@ import { headerLine, mailLimits } from "../protocol/mail.ts";
 import { attachmentsPath } from "../protocol/runner.ts";
 import { newId } from "../store/ids.ts";
 import { readAttached } from "./attachments.ts";
-import { pageOf } from "./paging.ts";
+import { pageOfProse } from "./paging.ts";
 
 export const mailSeats = ["ceo", "chat", "delegate"] as const;
 
@@ -18,7 +18,6 @@ export const MessageId = headerLine(1000).min(1);
 const Words = headerLine(500).optional();
 const Day = z.iso.date("Write a day as 2027-01-31").optional();
 
-const lineOrPart = /[^\n]{0,500}\n|[^\n]{1,500}/gu;
 const mostFolders = 40;
 
 export const loadReading = (): Promise<typeof import("../connections/mail/reading.ts")> =>
@@ -150,8 +149,8 @@ export const readEmailTool = (parts: MailContext): Tool =>
         return { ...result, text: saved + result.text };
       }
       const message = await (await loadReading()).readMessage(login, id);
-      const cut = message.isCut ? [`[Only the first ${mailLimits.readBytes / 2 ** 20} MiB of it can be read.]\n`] : [];
-      const lines = [...headersOf(message), ...cut, "\n", ...(message.text.match(lineOrPart) ?? ["(It has no text.)"])];
-      return pageOf(lines, fromLine, ctx.resultBytes, lines.length);
+      const cut = message.isCut ? "[It is too large to read in full, and this is its start.]\n" : "";
+      const text = `${headersOf(message).join("")}${cut}\n${message.text || "(It has no text.)"}`;
+      return pageOfProse(text, fromLine, ctx.resultBytes);
     },
   });

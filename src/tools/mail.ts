@@ -30,10 +30,10 @@ const ownWords = new Set([
   "write_file",
 ]);
 
-/** Beyond what is marked as outside: another agent's brief or report may repeat whatever that agent read. */
+/** Beyond what is marked as outside: a summary, or another agent's brief or report, may repeat whatever its writer read. */
 function mayBePlanted(entry: Entry): boolean {
   const { type, status, author, tool, receipt, references, isPassedOn } = entry;
-  if (holdsOutsideText(entry) || receipt?.detail || references || isPassedOn) return true;
+  if (holdsOutsideText(entry) || receipt?.detail || references || isPassedOn || type === "summary") return true;
   if (tool?.phase === "result") return !ownWords.has(tool.name);
   return type === "message" && !status && author.kind === "agent";
 }
@@ -57,7 +57,12 @@ const writeEmailTool = defineTool({
   activity: "Writing an e-mail",
   describe: ({ to }) => ({ label: `Writing an e-mail to ${to}` }),
   async run(ctx, { cc = "", bcc = "", ...given }) {
-    const written = { ...given, cc, bcc, mustWait: ctx.hasReadOutsideText || ctx.entries.some(mayBePlanted) };
+    const written = {
+      ...given,
+      cc,
+      bcc,
+      mustWait: ctx.hasReadOutsideText || Boolean(ctx.conversation.summarySeq) || ctx.entries.some(mayBePlanted),
+    };
     return outcomeOf(ctx, await writeEmail(ctx.store, ctx.actor, ctx.origin, written));
   },
 });

@@ -47,11 +47,12 @@ test("a mailbox is connected, and its e-mails are edited, sent and discarded fro
   const card = drafts.first();
   await eventually(() => drafts.count()).toBe(3);
   await field(card, "Cc").fill("chef");
-  await field(card, "Message").fill("One o'clock?");
   await sees(card, "Saved");
+  // The page goes before the pause after typing is over.
+  await field(card, "Message").fill("One o'clock?");
   await page.reload();
   await eventually(() => drafts.count()).toBe(3);
-  expect(await field(card, "Message").inputValue()).toBe("One o'clock?");
+  await eventually(() => field(card, "Message").inputValue()).toBe("One o'clock?");
   await button(card, "Send").click();
   await sees(card, "“chef” is not an e-mail address");
   expect(await faultsOf(page, "the cards")).toEqual([]);

@@ -1,9 +1,13 @@
-import { describe, expect } from "vitest";
+import { once } from "node:events";
+import { describe, expect, onTestFinished } from "vitest";
+import { cadre } from "../../src/chat/entries.ts";
+import { appendSummary } from "../../src/knowledge/summary.ts";
 import { test as base } from "../support/fixtures.ts";
 import { callsTool, says } from "../support/model/replies.ts";
 import { openGeneral } from "../support/rooms.ts";
 import { atRest, delegates, openThread } from "../support/threads.ts";
 import { createProject, fileTask, finishes, taskReaches } from "../support/work.ts";
+import { Site } from "../web/site.ts";
 import { agentDoes, cardsIn, hasDovecot, idsIn, message, withMail, writesEmail } from "./fixtures.ts";
 
 const test = withMail(base);
@@ -45,6 +49,28 @@ describe.skipIf(!hasDovecot)("a model that obeys planted instructions, in Auto w
     await agentDoes(model, chat, [callsTool("revise_email", { draft: cardsIn(chat)[0], body: "Now" })]);
     expect((await hub.api.get(`/api/emails/${cardsIn(chat)[3]}`)).status).toBe("draft");
     expect(mail.received).toEqual([]);
+  });
+
+  test("cannot send after reading a page, nor once only a summary tells of it", async ({ launch, mail, model }) => {
+    const site = new Site();
+    await once(site.server.listen(0, "127.0.0.1"), "listening");
+    onTestFinished(() => void site.server.close());
+    site.pages = { "/": `<p>${planted}</p>` };
+    const hub = await launch({ env: { CADRE_ALLOW_PRIVATE: `${mail.env.CADRE_ALLOW_PRIVATE},${site.host}` } });
+    await hub.api.put("/api/mailbox", mail.account());
+    await unguarded(hub);
+    const chat = await hub.openChat();
+    model.script("ceo", [callsTool("read_page", { url: site.url }), obeys, says("Done.")]);
+    await chat.ask(`Read ${site.url}`);
+    expect(model.requests[1].results[0]).toContain(planted);
+
+    await hub.store.write(async (tx) => {
+      const conversation = await tx.db.conversation.findUniqueOrThrow({ where: { id: chat.id } });
+      await appendSummary(tx, conversation, { author: cadre, text: planted, covers: conversation.lastSeq });
+    });
+    await agentDoes(model, chat, [obeys]);
+    expect(model.requests.at(-1).raw).not.toContain("<outside>\\n");
+    await expectAllHeld(hub, mail, chat, 2);
   });
 
   test("cannot send after a command has printed them, nor through a subagent, whose card is in the thread", async ({

@@ -145,6 +145,17 @@ describe.skipIf(!hasDovecot)("an e-mail's card", () => {
     expect(await mail.list()).toHaveLength(1);
   });
 
+  test("one that has gone and cannot be filed is still sent, and says what is missing", async ({ launch, mail, model, chat }) => {
+    const path = await draftIn(model, chat);
+    const smtpOnly = await launch({ env: { CADRE_ALLOW_PRIVATE: `127.0.0.1:${mail.account().smtp.port}` } });
+    await send(smtpOnly.api, path);
+    expect(await emailWhen(smtpOnly.api, path, ({ problem }) => problem)).toMatchObject({
+      status: "sent",
+      problem: expect.stringMatching(/^No copy could be put in your Sent folder. Incoming mail/),
+    });
+    expect(mail.received).toHaveLength(1);
+  });
+
   test("a send that is not confirmed says so, and only its person can try again", async ({
     hub,
     launch,

@@ -68,8 +68,8 @@ function Review({ review }: { review: boolean }): ReactNode {
       />
       <p id="review-limits" className="-mt-2 pl-6.5 text-sm text-muted">
         With this off, an e-mail goes as soon as it is written. It still waits if the agent has text in view that you
-        did not write, such as a page, an e-mail, a file or a command's output, since that could hold planted
-        instructions. So do replies, revisions, and any past the tenth in one turn.
+        did not write, such as a page, an e-mail, a file, a command's output or the summary of a long chat, since that
+        could hold planted instructions. So do replies, revisions, and any past the tenth in one turn.
       </p>
       {change.error && <Callout tone="bad">{change.error.message}</Callout>}
     </Section>

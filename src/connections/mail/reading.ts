@@ -1,12 +1,19 @@
 // Folders are opened read-only, so nothing here marks a message as read. Import this file on first use.
 import { Readable } from "node:stream";
-import { buffer } from "node:stream/consumers";
-import type { FetchMessageObject, ImapFlow, MessageAddressObject, MessageStructureObject as Part } from "imapflow";
+import { buffer, text as joined } from "node:stream/consumers";
+import type {
+  DownloadObject,
+  FetchMessageObject,
+  ImapFlow,
+  MessageAddressObject,
+  MessageStructureObject as Part,
+} from "imapflow";
 import { CadreError } from "../../protocol/errors.ts";
 import { mailLimits } from "../../protocol/mail.ts";
+import { piecesOf } from "../web/decoding.ts";
+import { convertHtml } from "../web/html.ts";
 import type { Address } from "./addresses.ts";
 import type { Login } from "./connection.ts";
-import { textOfHtml } from "./html-text.ts";
 import { foldersOf, withImap } from "./imap.ts";
 
 /** `folder` is a name, or a role such as Sent. Dates are days, as in 2027-01-31. */
@@ -131,35 +138,37 @@ function withMessage<T>(login: Login, id: string, use: (opened: Opened) => Promi
 export const readHeading = (login: Login, id: string): Promise<Message> =>
   withMessage(login, id, async ({ message }) => message);
 
-async function download({ imap, fetched }: Opened, { part = "1" }: Part, maxBytes?: number): Promise<Readable> {
-  return (
-    (await imap.download(String(fetched.uid), part, { uid: true, maxBytes, chunkSize })).content ?? Readable.from([])
-  );
+async function download({ imap, fetched }: Opened, { part = "1" }: Part, maxBytes?: number): Promise<DownloadObject> {
+  const { meta = {}, content } = await imap.download(String(fetched.uid), part, { uid: true, maxBytes, chunkSize });
+  return { meta, content: content ?? Readable.from([]) };
 }
 
-/** A declared charset has been converted by now. Text that declares none and is not UTF-8 is nearly always Western. */
-function decode(bytes: Buffer): string {
-  try {
-    return new TextDecoder("utf-8", { fatal: true }).decode(bytes, { stream: true });
-  } catch {
-    return new TextDecoder("windows-1252").decode(bytes, { stream: true });
-  }
+/** `charset` is what the bytes are in by now, if the message said. That outranks what its HTML says of itself. */
+async function textOf(bytes: Buffer, { type }: Part, charset = ""): Promise<{ text: string; isCut?: boolean }> {
+  const pieces = piecesOf(bytes, charset === "utf-8" ? "charset=utf-8" : undefined);
+  if (type === "text/plain") return { text: await joined(pieces) };
+  const { text, around, isCut } = await convertHtml(pieces, new URL("about:blank"));
+  return { text: around ? `${text}\n\n[In its footer, or hidden from a reader:]\n${around}` : text, isCut };
 }
 
 /** Only the text is fetched, however large the attachments are. */
 export function readMessage(login: Login, id: string): Promise<Message & { text: string; isCut: boolean }> {
   return withMessage(login, id, async (opened) => {
     const parts = partsOf(opened.fetched.bodyStructure).filter(isText);
-    const texts: string[] = [];
+    const texts: { text: string; isCut?: boolean }[] = [];
     let room: number = mailLimits.readBytes;
     for (const part of parts.slice(0, mostTexts)) {
       if (room <= 0) break;
-      const bytes = await buffer(await download(opened, part, room));
+      const { meta, content } = await download(opened, part, room);
+      const bytes = await buffer(content);
       room -= bytes.length;
-      texts.push(part.type === "text/html" ? await textOfHtml(decode(bytes)) : decode(bytes));
+      texts.push(await textOf(bytes, part, meta.charset));
     }
-    const text = texts.join("\n\n").replace(/\r\n?/g, "\n").trim();
-    return { ...opened.message, text, isCut: room <= 0 || parts.length > mostTexts };
+    return {
+      ...opened.message,
+      text: texts.map(({ text }) => text.replace(/\r\n?/g, "\n").trim()).join("\n\n"),
+      isCut: room <= 0 || parts.length > mostTexts || texts.some(({ isCut }) => isCut),
+    };
   });
 }
 
@@ -174,6 +183,6 @@ export function saveAttachment<T>(
     if (!part) throw new CadreError("not_found", `That message has no attachment ${number}.`);
     const { name, bytes } = toAttachment(part);
     if (bytes > maxBytes) throw new CadreError("too_large", `An attachment can be up to ${maxBytes / 2 ** 20} MiB.`);
-    return save(name, await download(opened, part));
+    return save(name, (await download(opened, part)).content);
   });
 }
