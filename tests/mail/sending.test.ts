@@ -145,7 +145,12 @@ describe.skipIf(!hasDovecot)("an e-mail's card", () => {
     expect(await mail.list()).toHaveLength(1);
   });
 
-  test("one that has gone and cannot be filed is still sent, and says what is missing", async ({ launch, mail, model, chat }) => {
+  test("one that has gone and cannot be filed is still sent, and says what is missing", async ({
+    launch,
+    mail,
+    model,
+    chat,
+  }) => {
     const path = await draftIn(model, chat);
     const smtpOnly = await launch({ env: { CADRE_ALLOW_PRIVATE: `127.0.0.1:${mail.account().smtp.port}` } });
     await send(smtpOnly.api, path);

@@ -31,5 +31,8 @@ export const dovecotPath = [...(process.env.PATH ?? "").split(delimiter), "/usr/
   .map((dir) => join(dir, "dovecot"))
   .find(existsSync);
 
+/** Its 2.4 takes another kind of configuration. */
 export const findDovecot = (): string | null =>
-  dovecotPath ? null : "Dovecot 2.3 is not installed. On Debian 12: `apt-get install dovecot-imapd`.";
+  dovecotPath && execFileSync(dovecotPath, ["--version"], { encoding: "utf8" }).startsWith("2.3.")
+    ? null
+    : "Dovecot 2.3 is not installed. On Debian 12: `apt-get install dovecot-imapd`.";
