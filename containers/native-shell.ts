@@ -4,6 +4,7 @@ import { mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { constants, setPriority } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import { pipeIn } from "./pipe.ts";
 import { crowdingTree, isTreeAlive, kill, killTree, markTree, memoryKills, processLimit } from "./processes.ts";
 import type { Shell } from "./runner.ts";
 
@@ -39,6 +40,8 @@ export function nativeShell(workspace: string, home: string): Shell {
   setInterval(watch, watchMs).unref();
 
   return {
+    pipe: pipeIn(home),
+
     reset() {
       kill(-1);
       unsaid = "";

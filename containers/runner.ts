@@ -20,6 +20,7 @@ import { DiskWatch } from "./disk-watch.ts";
 import { emptyFolder, readWorkspaceFile, receiveFile, writeWorkspaceFile } from "./files.ts";
 import { joinLoopback } from "./loopback.ts";
 import { OutputCap } from "./output-cap.ts";
+import type { Pipe } from "./pipe.ts";
 import type { LocalProxy } from "./proxy.ts";
 
 /** How an engine runs commands. The rest of the runner is the same everywhere. */
@@ -28,6 +29,7 @@ export type Shell = {
   reset(): void;
   /** Why it runs nothing in the background, if it does not. */
   noBackground?: string;
+  pipe?: Pipe;
 };
 
 type RunOptions = {
@@ -121,6 +123,10 @@ export function serveHub({ workspace, attachments }: Folders, { checkpoints, she
       const { output, ...state } = await background.read(args);
       if (output && stream.writable) stream.write(output);
       return state;
+    },
+    async pipe({ command, variables }, stream) {
+      if (!shell.pipe) throw new Error("This engine runs no programs.");
+      return shell.pipe({ command, variables: { ...proxy?.environment, ...variables } }, stream);
     },
     async forward(args) {
       await proxy?.forward(args);

@@ -13,6 +13,7 @@ import { sendQueuedEmails } from "./chat/email-sending.ts";
 import { Live } from "./chat/live.ts";
 import { guardedDialler } from "./connections/dialler.ts";
 import { GitHub } from "./connections/github.ts";
+import { Services } from "./connections/services/services.ts";
 import { Bridges } from "./delivery/bridges.ts";
 import { tellOwnerOfBudgets } from "./delivery/budget-alerts.ts";
 import { pushWhatNeedsPeople } from "./delivery/push.ts";
@@ -79,6 +80,8 @@ export async function startHub(
     const engines = new Engines({ ...settings, store, log, hours, walls, installation, runnersDir: shipped.runners });
     const pool = new Pool({ store, log, hours, engines, poolBytes: settings.poolBytes });
     stops.push(() => Promise.all([engines.close(), pool.close()]));
+    const services = new Services({ store, vault, walls, engines, pool, version, allowPrivate: settings.allowPrivate });
+    stops.push(() => services.close());
     const files = new Files({ store, dataDir, log });
     stops.push(() => files.close());
     const repositories = new Repositories(dataDir);
@@ -110,6 +113,7 @@ export async function startHub(
       hours,
       engines,
       pool,
+      services,
       files,
       live: new Live(store),
       repositories,

@@ -26,6 +26,20 @@ function toAttachment({ path, file: { id, name, size, mediaType } }: { path: str
   return { id, name, size, mediaType, path };
 }
 
+/** Makes a file the conversation's, for an agent to open. */
+export async function keepFile(
+  tx: Tx,
+  conversationId: string,
+  file: StoredFile,
+  messageId = newId(),
+): Promise<Attachment[]> {
+  const attachments = placeFiles(messageId, [file]) ?? [];
+  await tx.db.attachment.createMany({
+    data: attachments.map(({ path }) => ({ conversationId, path, fileId: file.id, messageId })),
+  });
+  return attachments;
+}
+
 /** An agent's message that is only a file. */
 export async function shareFile(
   tx: Tx,
@@ -33,16 +47,13 @@ export async function shareFile(
   file: StoredFile,
 ): Promise<Attachment[]> {
   const id = newId();
-  const attachments = placeFiles(id, [file]) ?? [];
+  const attachments = await keepFile(tx, conversationId, file, id);
   await appendEntries(
     tx,
     conversationId,
     [{ id, type: "message", author, text: "", status: "complete", attachments }],
     turnId,
   );
-  await tx.db.attachment.createMany({
-    data: attachments.map(({ path }) => ({ conversationId, path, fileId: file.id, messageId: id })),
-  });
   return attachments;
 }
 

@@ -4,6 +4,7 @@ import { authorOf } from "../chat/messages.ts";
 import { dequeue, readQueue } from "../chat/queue.ts";
 import { stopWork } from "../chat/stopping.ts";
 import { advance, endConversation } from "../chat/turns.ts";
+import { forgetUses } from "../connections/services/uses.ts";
 import { findModel } from "../models/active-model.ts";
 import { readProviders } from "../models/providers.ts";
 import { readAgent, retireAgent, saveAgent, toProfile } from "../org/agents.ts";
@@ -51,6 +52,7 @@ export async function removeAgent(store: Store, actor: Actor, key: string, handl
     await handOverTasks(tx, agent, requireAgent(project), authorOf(actor));
     await endRuns(tx, agent);
     await leaveChats(tx, agent);
+    await forgetUses(tx, agent.id);
   });
 }
 

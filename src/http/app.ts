@@ -31,6 +31,7 @@ import { queueRoutes } from "./queue.ts";
 import { repositoryRoutes } from "./repositories.ts";
 import { sandboxRoutes } from "./sandbox.ts";
 import { secretRoutes } from "./secrets.ts";
+import { serviceRoutes } from "./services.ts";
 import { skillRoutes } from "./skills.ts";
 import { taskRoutes } from "./tasks.ts";
 import { threadFileRoutes } from "./thread-files.ts";
@@ -46,6 +47,7 @@ const apiRoutes = [
   sandboxRoutes,
   egressRoutes,
   webRoutes,
+  serviceRoutes,
   projectRoutes,
   orgRoutes,
   repositoryRoutes,

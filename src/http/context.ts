@@ -5,6 +5,7 @@ import { z } from "zod";
 import type { GaugeContext } from "../agent/context-use.ts";
 import type { Live } from "../chat/live.ts";
 import type { MailContext } from "../connections/mail/mailboxes.ts";
+import type { Services } from "../connections/services/services.ts";
 import type { Bridges } from "../delivery/bridges.ts";
 import type { Files } from "../files/files.ts";
 import type { ThreadEraser } from "../flows/erase-thread.ts";
@@ -33,6 +34,7 @@ export type HttpContext = GaugeContext &
     hours: HoursLedger;
     engines: Engines;
     pool: Pool;
+    services: Services;
     files: Files;
     dataDir: string;
     webDir: string;

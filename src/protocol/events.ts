@@ -19,6 +19,7 @@ export type Resource =
   | "hours"
   | "sandbox"
   | "pool"
+  | "service"
   | "conversation"
   | "delegate"
   | "context"

@@ -14,6 +14,8 @@ export type RunnerOperations = {
   start: { args: { name: string; timeoutMs: number; secrets?: Record<string, string> }; answer: Nothing };
   /** Streams back a background process's unread output, once it has ended, or printed `until`, or `waitMs` has passed. */
   output: { args: { name: string; waitMs: number; until?: string; stop?: boolean }; answer: ProcessState };
+  /** Runs a program whose stdin is the body and whose stdout streams back. `errors` is the last of its stderr. */
+  pipe: { args: { command: string; variables: Record<string, string> }; answer: { exitCode: number; errors: string } };
   /** Replaces the ports of the sandbox's loopback that lead to the proxy. */
   forward: { args: { targets: Forwarded[] }; answer: Nothing };
   read: { args: { path: string }; answer: Nothing };

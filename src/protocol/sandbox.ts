@@ -84,7 +84,7 @@ export type ProjectSandbox = z.infer<typeof ProjectSandbox>;
 
 /** A `check` is a project's check command, and a `standby` was started ahead of need. A chat that the caller may not see has no title. */
 export const SandboxWork = z.object({
-  kind: z.enum(["task", "check", "chat", "standby"]),
+  kind: z.enum(["task", "check", "chat", "service", "standby"]),
   task: z.string().optional(),
   title: z.string().optional(),
 });

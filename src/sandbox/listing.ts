@@ -20,6 +20,7 @@ async function describerFor(store: Store, actor: Actor, wants: Want[]): Promise<
   const taskOf = await tasksBehind(store.read, wants);
 
   async function workOf(want: Want): Promise<SandboxWork> {
+    if (want.lane === "service") return { kind: "service" };
     const { conversationId: id, audience } = want;
     const task = taskOf(want);
     if (task || !id) return { kind: id ? "task" : "check", task: task?.key, title: task?.title };

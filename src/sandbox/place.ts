@@ -122,12 +122,14 @@ export class Place {
     this.holder = undefined;
     if (this.#isRetired) this.end();
     if (this.hasEnded || !this.isUp) return;
+    this.#idle();
+    // A service's sandbox holds nothing but its server, which is kept for the next call.
+    if (this.lastHolder?.lane === "service") return;
     // The next claim waits for this, so that it never meets the last one's processes.
     this.sandbox = this.sandbox.then(async (sandbox) => {
       await sandbox.call("reset", {}, { timeoutMs: resetTimeoutMs }).catch(() => sandbox.close());
       return sandbox;
     });
-    this.#idle();
   }
 
   /** Caches its files as the result of `setup`. */

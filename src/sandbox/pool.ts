@@ -207,11 +207,15 @@ export class Pool {
       const hasRoom = isNext && fits({ lane, countedBytes: shareOf(engine, spec) }, atWork, budget);
 
       if (isSpent && !warm) waiter.admit();
-      else if (hasRoom || (warm && lane === "chat")) {
+      else if (hasRoom || (warm && (lane === "chat" || lane === "service"))) {
         warm?.take(want);
         waiter.admit(warm ?? this.#open({ engine, spec, holder: want, wantedSetup: want.wantedSetup }));
         if (!warm) this.#makeRoom(budget);
         if (lane === "run") this.#served = [...this.#served.filter((id) => id !== projectId), projectId];
+      } else if (lane === "service") {
+        waiter.refuse(
+          new CadreError("limit_reached", "No sandbox is free while another service is at work. Try again."),
+        );
       } else {
         this.#passOver(waiter, ahead++);
       }

@@ -35,6 +35,7 @@ const answers: { [Name in keyof RunnerOperations]: z.ZodType<RunnerOperations[Na
   start: Nothing,
   forward: Nothing,
   command: CommandEnd,
+  pipe: z.object({ exitCode: z.number().int(), errors: z.string() }),
   output: z.object({ end: CommandEnd.nullable(), timeoutMs: z.number() }),
   checkpoint: z.object({
     commit: z

@@ -2,6 +2,7 @@ import { getConversation } from "../chat/conversations.ts";
 import { announceConversation } from "../chat/entries.ts";
 import { copyOutputs } from "../chat/outputs.ts";
 import { toTitle } from "../chat/titles.ts";
+import { copyUses } from "../connections/services/uses.ts";
 import { appOf, passWords } from "../knowledge/app-words.ts";
 import type { Actor } from "../protocol/access.ts";
 import type { Conversation } from "../protocol/chat.ts";
@@ -45,6 +46,7 @@ async function copyInto({ store, dataDir }: Context, source: Row, fork: Row): Pr
       SELECT ${fork.id}, "path", "fileId", "messageId" FROM "Attachment" WHERE "conversationId" = ${source.id}
         AND "messageId" IN (SELECT "id" FROM "Entry" WHERE "conversationId" = ${fork.id} AND "type" = 'message')`;
     await passWords(tx, source, fork.id);
+    await copyUses(tx, source.id, fork.id);
     await followHead(tx, fork);
     await tx.db.conversation.updateMany({ where: { id: fork.id }, data: { isHidden: false } });
     announceConversation(tx, fork);

@@ -2,6 +2,7 @@
 
 import { cpus } from "node:os";
 import { findChromium, findDocker } from "../support/parts.ts";
+import { manyAbilities } from "./abilities.ts";
 import { chatApps } from "./apps.ts";
 import { manyAutomations, noProc } from "./automations.ts";
 import { bigBoard, bigRepository, dependency, parallelTasks } from "./board.ts";
@@ -23,6 +24,7 @@ const parts = [
   [firstToken],
   [throughput],
   [firstRequest],
+  [manyAbilities],
   [chatApps],
   [longFirstToken],
   [inTheBrowser, noChromium],

@@ -2,6 +2,7 @@ import { type ReactNode, useState } from "react";
 import { type AgentChange, type AgentProfile, agentTexts } from "../../src/protocol/org.ts";
 import { api } from "../api/client.ts";
 import { useAction } from "../api/queries.ts";
+import { AgentServices } from "../services/switches.tsx";
 import { Button } from "../ui/button.tsx";
 import { Dialog } from "../ui/dialog.tsx";
 import { Actions, CheckField, Field, Form, SelectField, TextField } from "../ui/form.tsx";
@@ -82,6 +83,7 @@ export function AgentDialog({ projectKey, agent, leads, onRemove, onClose }: Pro
             onChange={({ target }) => edit({ enabled: target.checked })}
           />
         )}
+        <AgentServices project={projectKey} agent={agent.handle} />
       </Form>
     </Dialog>
   );

@@ -10,6 +10,7 @@ import { NetworkSection } from "../network/network-section.tsx";
 import { RepositorySection } from "../repositories/repository-section.tsx";
 import { showInDock } from "../rooms/dock-state.ts";
 import { SandboxSection } from "../sandboxes/sandbox-section.tsx";
+import { ProjectServices } from "../services/switches.tsx";
 import { Section } from "../settings/section.tsx";
 import { SkillsSection } from "../skills/skills-section.tsx";
 import { PolicySection } from "../tasks/policy-section.tsx";
@@ -34,6 +35,7 @@ export function ProjectSettingsPage({ projectKey }: { projectKey: string }): Rea
           <SkillsSection project={project.key} />
           <ProjectBudgetSection projectKey={project.key} />
           <NetworkSection projectKey={project.key} />
+          <ProjectServices project={project.key} />
           <RepositorySection projectKey={project.key} />
           <SandboxSection projectKey={project.key} />
           {mayChange && project.key !== "HQ" && <Deletion project={project} />}

@@ -98,6 +98,7 @@ function memoryOf({ memoryBytes, memoryLimitBytes }: ListedSandbox): string {
 
 function wordsOf({ kind, task, title }: SandboxWork): string {
   if (kind === "standby") return "Ready for the next chat";
+  if (kind === "service") return "A connected service";
   if (kind === "chat") return title ? `Chat: ${title}` : "A private chat";
   if (!task) return kind === "check" ? "The project's check" : "A task";
   return kind === "check" ? `Checking ${task}` : `${task} ${title}`;

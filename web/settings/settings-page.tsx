@@ -1,9 +1,10 @@
-import type { ReactNode } from "react";
+import type { ComponentType, ReactNode } from "react";
 import { useSandbox } from "../api/queries.ts";
 import { AppPage } from "../apps/app-page.tsx";
 import { MailSettings } from "../mail/mail-settings.tsx";
 import { SandboxList } from "../sandboxes/sandbox-list.tsx";
 import { SecretSettings } from "../secrets/secret-settings.tsx";
+import { ServicesSettings } from "../services/services-settings.tsx";
 import { EnginePicker } from "../setup/engine-picker.tsx";
 import { settingsTabs } from "../shell/pages.ts";
 import { SkillsSection } from "../skills/skills-section.tsx";
@@ -39,6 +40,7 @@ const pages = {
   Secrets: SecretSettings,
   Skills: () => <SkillsSection />,
   Mail: MailSettings,
+  Services: ServicesSettings,
   Appearance: AppearanceSettings,
   Budget: BudgetSettings,
   Hours: HoursSettings,
@@ -49,7 +51,7 @@ const pages = {
 
 export function SettingsPage({ tab, app }: { tab?: string; app?: string }): ReactNode {
   const current = settingsTabs.find((name) => name.toLowerCase() === tab) ?? "Models";
-  const Page = pages[current];
+  const Page: ComponentType<{ page?: string }> = pages[current];
   useTitle(current);
   return (
     <div className="h-full scroll-pb-28 overflow-y-auto">
@@ -65,7 +67,7 @@ export function SettingsPage({ tab, app }: { tab?: string; app?: string }): Reac
             }))}
           />
         </div>
-        {app ? <AppPage app={app} /> : <Page />}
+        {app && current === "Chat" ? <AppPage app={app} /> : <Page page={app} />}
       </div>
     </div>
   );

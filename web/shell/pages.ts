@@ -49,6 +49,7 @@ export const settingsTabs = [
   "Mail",
   "Skills",
   "Secrets",
+  "Services",
   "Appearance",
   "Budget",
   "Hours",

@@ -13,6 +13,7 @@ import { addToDraft } from "../composer/drafts.ts";
 import { DropZone } from "../composer/drop-zone.tsx";
 import { giveBack, moveDraft } from "../composer/give-back.ts";
 import { useRights } from "../org/queries.ts";
+import { switchEarlyServices } from "../services/queries.ts";
 import { Callout } from "../ui/callout.tsx";
 import { isTouchScreen } from "../ui/device.ts";
 import { SmallSelect } from "../ui/small-select.tsx";
@@ -124,6 +125,7 @@ function FirstMessage({ projectKey: project, agent, label, children }: Props): R
     const threadId = made.current.id;
     const mode = readStored(earlyApprovalsKey(id));
     if (mode) await api("PUT", `/conversations/${threadId}/approvals`, { mode });
+    await switchEarlyServices(id, threadId);
     keepConversation(made.current);
     for (const message of takeEarly(id)) storeOf(threadId).send(message);
     moveDraft(id, threadId);

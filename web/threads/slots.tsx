@@ -3,6 +3,7 @@ import type { Conversation } from "../../src/protocol/chat.ts";
 import { FilesButton } from "../files/open-panes.tsx";
 import { ModelPicker } from "../models/model-picker.tsx";
 import { ChangesSummary } from "../review/changes-summary.tsx";
+import { ThreadServices } from "../services/thread-services.tsx";
 
 type Props = { thread: Conversation };
 
@@ -11,9 +12,14 @@ export function Strip({ thread }: Props): ReactNode {
   return <ChangesSummary thread={thread} />;
 }
 
-/** Inside the composer, after the paperclip: the model, then the mode. The thread may be new (`isNewThread`). */
+/** Inside the composer, after the paperclip: the services, the model, then the mode. The thread may be new (`isNewThread`). */
 export function Controls({ thread }: Props): ReactNode {
-  return <ModelPicker thread={thread} />;
+  return (
+    <>
+      {thread.kind === "thread" && <ThreadServices thread={thread} />}
+      <ModelPicker thread={thread} />
+    </>
+  );
 }
 
 /** At the right of the header of a thread that has begun: the buttons that open its pane. */
