@@ -16,6 +16,8 @@ export const bundles: BuildOptions[] = [
     external: [
       "better-sqlite3",
       "dockerode",
+      "sharp",
+      "just-bash",
       "grammy",
       "@slack/*",
       "discord.js",

@@ -7,6 +7,7 @@ import { Histories } from "./agent/history.ts";
 import { Namer } from "./agent/namer.ts";
 import { Scheduler } from "./agent/scheduler.ts";
 import { Toolsets } from "./agent/toolsets.ts";
+import { defaultFocusTiming, type FocusTiming, Watches } from "./automations/focus/watches.ts";
 import { runAutomations } from "./automations/runner.ts";
 import { watchCards } from "./chat/card-clock.ts";
 import { sendQueuedEmails } from "./chat/email-sending.ts";
@@ -57,6 +58,7 @@ export async function startHub(
   settings: Settings,
   log: Logger,
   modelTiming: ModelTiming = defaultModelTiming,
+  focusTiming: FocusTiming = defaultFocusTiming,
 ): Promise<Hub> {
   const { dataDir } = settings;
   const stops: (() => unknown)[] = [];
@@ -128,7 +130,8 @@ export async function startHub(
     };
 
     const toolsets = new Toolsets(allTools, allGroups({ ...resources, ...calling }));
-    const parts = { ...resources, toolsets };
+    const focus = new Watches({ ...resources, focusTiming });
+    const parts = { ...resources, focus, toolsets };
 
     // Before any work resumes, since resuming can block a task.
     stops.push(pushWhatNeedsPeople(parts));
@@ -157,6 +160,10 @@ export async function startHub(
     });
 
     stops.push(sendQueuedEmails(parts));
+    // Before any turn resumes, since a round borrows its focus's sandbox.
+    stops.push(() => focus.close());
+    await focus.start();
+
     stops.push(() => compactor.close());
     const namer = new Namer({ ...parts, ...calling });
     stops.push(() => namer.close());

@@ -7,7 +7,7 @@ import { hasSpeechModel, transcribe } from "../models/speech.ts";
 import type { Attachment } from "../protocol/files.ts";
 import { takesImages } from "../protocol/provider-choices.ts";
 import { chooserOf } from "./chosen-model.ts";
-import { isIncoming, type Logged } from "./history.ts";
+import { type History, isIncoming, type Logged } from "./history.ts";
 import { fromCadre } from "./passages.ts";
 import { record } from "./record.ts";
 import type { Turn } from "./turn.ts";
@@ -65,13 +65,33 @@ export async function reportUnreadable(turn: Turn, entries: Logged[]): Promise<b
   return true;
 }
 
+const frame: Attachment = { id: "frame", name: "frame", mediaType: "image/jpeg", size: 0, path: "" };
+
+/** A round of Focus is shown its frame. No other prompt is, since the log does not have it. */
+export function withFrame({ ctx, ref }: Turn, history: History): History {
+  if (!ctx.focus.frameOf(ref)) return history;
+  const entries = history.entries.map((entry) =>
+    entry.round && entry.turnId === ref.id ? { ...entry, frames: [frame] } : entry,
+  );
+  return { ...history, entries };
+}
+
 type UserPart = LanguageModelV3TextPart | LanguageModelV3FilePart;
 
 /** The pure builder names each image by its file's id. This puts the bytes in. */
-export async function withImages({ ctx, controls }: Turn, prompt: Prompt & { images: Attachment[] }): Promise<Prompt> {
+export async function withImages(
+  { ctx, ref, controls }: Turn,
+  prompt: Prompt & { images: Attachment[] },
+): Promise<Prompt> {
   async function load(part: UserPart): Promise<UserPart> {
     const file = part.type === "file" && prompt.images.find(({ id }) => id === part.data);
     if (!file) return part;
+    if (file.id === frame.id) {
+      const data = ctx.focus.frameOf(ref);
+      return data
+        ? { type: "file", mediaType: frame.mediaType, data }
+        : { type: "text", text: fromCadre("The picture is gone.") };
+    }
     if ((await ctx.files.read(file, controls.signal)).kind === "image")
       return { type: "file", ...(await ctx.files.image(file.id)) };
     return { type: "text", text: fromCadre(`${JSON.stringify(file.name)} cannot be shown as an image.`) };

@@ -3,12 +3,13 @@ import { LRUCache } from "lru-cache";
 import { live, toEntry } from "../chat/entries.ts";
 import { readSummary } from "../knowledge/summary.ts";
 import type { Entry } from "../protocol/chat.ts";
+import type { Attachment } from "../protocol/files.ts";
 import type { Conversation, Entry as EntryRow } from "../store/generated/client.ts";
 import type { Db } from "../store/store.ts";
 import type { Step } from "./step.ts";
 
-/** `chars` is roughly what it takes in a prompt. */
-export type Logged = Entry & { step?: Step; chars: number };
+/** `chars` is roughly what it takes in a prompt. `frames` are images that are shown with it and never stored. */
+export type Logged = Entry & { step?: Step; chars: number; frames?: Attachment[] };
 
 /** The summary in force, and the entries after those that it covers, oldest first. Any up to `leftOutTo` may be missing, for size. */
 export type History = { summary?: Entry; entries: Logged[]; leftOutTo: number };

@@ -88,7 +88,7 @@ function heardText(entry: Logged, reader: Reader, isOthersTurn: boolean): string
 }
 
 const imagesOf = (entry?: Logged): Attachment[] =>
-  (entry?.attachments ?? []).filter(({ mediaType }) => mediaType.startsWith("image/"));
+  (entry?.frames ?? entry?.attachments ?? []).filter(({ mediaType }) => mediaType.startsWith("image/"));
 
 function wordsIn({ seq, step, plan, text }: Logged): Step | undefined {
   if (plan) return { origin: "", seen: seq, parts: [{ type: "text", text }] };

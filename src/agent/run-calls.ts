@@ -10,6 +10,7 @@ import { clip } from "../store/text.ts";
 import { readAttachment } from "./attachments.ts";
 import { type Checked, isFailure, type Runnable } from "./calls.ts";
 import { waitsFor } from "./endings.ts";
+import { underFocus } from "./focus-rules.ts";
 import { askedOf, type Logged } from "./history.ts";
 import { holdsOutsideText } from "./outside.ts";
 import { interruptedResult } from "./passages.ts";
@@ -162,7 +163,7 @@ async function whatToAsk(turn: Turn, { call, tool, input }: Runnable, round: Rou
   const proposal = await tool.propose?.(input, await contextFor(turn, call, round));
   if (!proposal) return undefined;
 
-  const { kind, sentence, isRisky, isPersonal, ...shown } = proposal;
+  const { kind, sentence, isRisky, isPersonal, ...shown } = await underFocus(turn, proposal);
   const asked = { turnId: turn.ref.id, callId: call.id, kind, isRisky, isPersonal, inRun: turn.isRun };
   if (!(await needsApproval(turn.ctx.store.read, asked))) return undefined;
   return { ask: { kind: "approval", callKind: kind, tool: tool.name, input, isPersonal, ...shown }, text: sentence };

@@ -6,7 +6,7 @@ import { ModelFailure } from "../models/failures.ts";
 import { isInUse } from "../org/directory.ts";
 import { levelOn, scaleOf } from "../protocol/efforts.ts";
 import { CadreError } from "../protocol/errors.ts";
-import { withImages } from "./attachments.ts";
+import { withFrame, withImages } from "./attachments.ts";
 import { composePrompt } from "./compose.ts";
 import { factsFor } from "./facts.ts";
 import { fallBack, hasFallback, modelOfTurn } from "./fallback.ts";
@@ -51,7 +51,13 @@ export async function think(turn: Turn, loaded: History, tuning: Tuning): Promis
   const facts = isFirstStep && turn.choice?.mode !== "light" ? await factsFor(ctx.store, turn, ref.actorId) : undefined;
 
   for (let history = loaded; ; ) {
-    const prompt = await composePrompt(ctx, turn, { model, tuning, history, turnId: ref.id, facts });
+    const prompt = await composePrompt(ctx, turn, {
+      model,
+      tuning,
+      history: withFrame(turn, history),
+      turnId: ref.id,
+      facts,
+    });
     const hasImages = prompt.images.length > 0;
     const job = { conversation, model, scopes: turn.scopes, tuning };
     try {

@@ -38,10 +38,14 @@ function specOf({ name, description, input }: Tool): LanguageModelV3FunctionTool
   return { type: "function", name, description, inputSchema: JSON.parse(schema), strict: false };
 }
 
+/** What Allow execution adds to a focus. A subagent is left out, since its commands would not ask. */
+const fixing = /^(run_command|(write|edit|send)_file|(start|read|stop)_process|create_task)$/;
+
 /** This is all that enforces a mode: a call to a tool that is not offered is never run. */
 function isOffered({ name, seats, modes, effect }: Tool, { seat, place, without }: Offer): boolean {
   const mode = place.choice?.mode;
   if (mode === "light" || without?.includes(name)) return false;
+  if (place.choice?.focus === "executes" && fixing.test(name)) return true;
   if (mode && seat !== "delegate" && modes?.includes(mode)) return true;
   return seats.includes(seat) && (!mode || acts(mode) || effect === "reads" || effect === "asks");
 }
@@ -62,7 +66,7 @@ export class Toolsets {
   for(offer: Offer): Toolset {
     const { seat, place, without, shown = [] } = offer;
     const here = this.#groups.filter((group) => group.isOffered?.(place) ?? true);
-    const key = `${seat} ${place.choice?.mode} ${without} ${[...here, ...shown].map(({ name }) => name)}`;
+    const key = `${seat} ${place.choice?.mode} ${place.choice?.focus} ${without} ${[...here, ...shown].map(({ name }) => name)}`;
     const known = this.#made.get(key);
     if (known) return known;
 

@@ -1,3 +1,4 @@
+import type { Watches } from "../automations/focus/watches.ts";
 import { isRoom } from "../chat/addressing.ts";
 import { choiceOf } from "../chat/choice.ts";
 import { agentAuthor } from "../chat/entries.ts";
@@ -33,6 +34,7 @@ export type AgentContext = CallContext &
     live: Live;
     histories: Histories;
     files: Files;
+    focus: Watches;
     imports: Importer;
     compactor: Compactor;
     namer: Namer;
@@ -116,10 +118,14 @@ export class Turn {
   checkout(project: ProjectWithRoster, { isOutsider = false } = {}): Checkout {
     if (this.#checkout?.projectId === project.id) return this.#checkout;
     this.#checkout?.leave();
+    this.#checkout = undefined;
     const { audience } = this.conversation;
     const isOwn = project.id === this.project.id;
+    const watched = isOwn && this.ctx.focus.of(this.conversation.id)?.bench?.lend(this);
+    if (watched) return watched;
+    const isActing = acts(this.choice?.mode) || this.choice?.focus === "executes";
     // In a thread at HQ, the CEO only looks at other projects.
-    const isAtWork = isOwn && (this.isRun || acts(this.choice?.mode));
+    const isAtWork = isOwn && (this.isRun || isActing);
     const { signal } = this.controls;
     const onProgress = (activity: string): void => this.stage.doing(activity || this.#activity);
     this.#checkout = new Checkout(this.ctx, {
@@ -131,7 +137,7 @@ export class Turn {
       setup: isAtWork && !isOutsider ? project.setup : null,
       isOutsider,
       egress: isAtWork,
-      lane: this.lane === "chat" && acts(this.choice?.mode) ? "thread" : this.lane,
+      lane: this.lane === "chat" && isActing ? "thread" : this.lane,
       conversationId: this.conversation.id,
       signal,
       onProgress,

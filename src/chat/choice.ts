@@ -4,11 +4,12 @@ import { autoModel, chooseEffort, effortOn, readPicks, rememberModel, requireApp
 import { readProviders } from "../models/providers.ts";
 import type { Actor } from "../protocol/access.ts";
 import type { Effort } from "../protocol/efforts.ts";
+import { CadreError } from "../protocol/errors.ts";
 import { acts } from "../protocol/modes.ts";
 import { Choice, type ChoiceChange } from "../protocol/threads.ts";
 import type { Conversation } from "../store/generated/client.ts";
 import type { Db, Tx } from "../store/store.ts";
-import { isReport, readQueue } from "./queue.ts";
+import { isReport, readQueue, type Waiting } from "./queue.ts";
 
 /** Of a thread or a subagent, or of one of their turns. Nothing else has one. */
 export const choiceOf = ({ choice }: { choice?: string | null }): Choice | undefined =>
@@ -48,17 +49,28 @@ export async function choose(tx: Tx, actor: Actor, id: string, change: ChoiceCha
   const stored = await tx.db.conversation.findUniqueOrThrow({ where: { id }, select });
   const before = choiceOf(stored) as Choice;
   const { mode = before.mode, model = before.model } = change;
+  if (before.focus && mode !== before.mode)
+    throw new CadreError("conflict", "This thread stays in Focus mode until you select End focus.");
   const choice: Choice = { ...before, mode, model: model ?? undefined, unattended: undefined };
   requireChoosable(actor, choice);
   if (change.model) await requireModelOf(tx.db, choice);
   if (stored.kind === "thread") choice.effort = await effortFor(tx, actor, stored, choice, change.effort);
   if (change.model !== undefined) await rememberModel(tx, actor, stored.projectId, change.model);
   if (spellChoice(choice) === stored.choice) return choice;
-  await tx.db.conversation.updateMany({ where: { id }, data: { choice: spellChoice(choice) } });
   // A report that waits was sent by nobody, and must not wake the thread in a mode that its person has left.
-  for (const report of (await readQueue(tx.db, id)).filter(isReport)) {
-    const extras = JSON.stringify({ ...report.extras, choice });
-    await tx.db.queued.updateMany({ where: { id: report.id }, data: { extras } });
-  }
+  await keepChoice(tx, id, choice, isReport);
   return choice;
+}
+
+/** Locks a thread in Focus mode, or unlocks it. Whatever waits there is answered under the new terms. */
+export async function lockFocus(tx: Tx, thread: Conversation, focus: Choice["focus"]): Promise<void> {
+  await keepChoice(tx, thread.id, { ...choiceOf(thread), mode: "focus", focus, unattended: undefined }, () => true);
+}
+
+async function keepChoice(tx: Tx, id: string, choice: Choice, isAffected: (item: Waiting) => boolean): Promise<void> {
+  await tx.db.conversation.updateMany({ where: { id }, data: { choice: spellChoice(choice) } });
+  for (const item of (await readQueue(tx.db, id)).filter(isAffected)) {
+    const extras = JSON.stringify({ ...item.extras, choice });
+    await tx.db.queued.updateMany({ where: { id: item.id }, data: { extras } });
+  }
 }

@@ -11,7 +11,7 @@ import { appendEntries } from "./entries.ts";
 /** Fields that ride with a thread's message into its entry. */
 export type Extras = Pick<
   Entry,
-  "choice" | "todos" | "planOutcome" | "delegate" | "references" | "openFile" | "outside" | "fired"
+  "choice" | "todos" | "planOutcome" | "delegate" | "references" | "openFile" | "outside" | "fired" | "round"
 >;
 
 /** Something that wants a turn. A room's message has no agent until it is delivered. */

@@ -16,6 +16,7 @@ import { egressRoutes } from "./egress.ts";
 import { sendError } from "./errors.ts";
 import { eventRoutes } from "./events.ts";
 import { fileRoutes } from "./files.ts";
+import { focusRoutes } from "./focus.ts";
 import { guard } from "./guard.ts";
 import { mailRoutes } from "./mail.ts";
 import { memoryRoutes } from "./memory.ts";
@@ -59,6 +60,7 @@ const apiRoutes = [
   queueRoutes,
   threadRoutes,
   threadFileRoutes,
+  focusRoutes,
   cardRoutes,
   mailRoutes,
   memoryRoutes,

@@ -3,6 +3,7 @@ import type { FastifyPluginAsyncZod } from "fastify-type-provider-zod";
 import type { Logger } from "pino";
 import { z } from "zod";
 import type { GaugeContext } from "../agent/context-use.ts";
+import type { Watches } from "../automations/focus/watches.ts";
 import type { Live } from "../chat/live.ts";
 import type { MailContext } from "../connections/mail/mailboxes.ts";
 import type { Services } from "../connections/services/services.ts";
@@ -36,6 +37,7 @@ export type HttpContext = GaugeContext &
     pool: Pool;
     services: Services;
     files: Files;
+    focus: Watches;
     dataDir: string;
     webDir: string;
     version: string;

@@ -207,6 +207,8 @@ export const Entry = z.object({
   context: z.string().optional(),
   /** Someone else's text that came with a message, such as a webhook's body. */
   outside: z.object({ source: z.string(), text: z.string() }).optional(),
+  /** On the message that begins a round of Focus. */
+  round: z.object({ number: z.number(), headline: z.string() }).optional(),
   /** Where in a chat app it is owed, if its turn does not say. */
   address: z.string().optional(),
   /** On a reply that was cut off: the same turn then began it again. */

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { type Entry, type QueuedMessage, Seq, type Turn, type TurnStatus } from "./chat.ts";
 
-/** A `project` or `task` change names a key, a `files` change a project's key or a thread, a `document` change its id, and a `conversation`, `delegate`, `context` or `memory` change a conversation. */
+/** A `project` or `task` change names a key, a `files` change a project's key or a thread, a `document` change its id, and a `conversation`, `delegate`, `focus`, `context` or `memory` change a conversation. */
 export type Resource =
   | "person"
   | "project"
@@ -22,6 +22,7 @@ export type Resource =
   | "service"
   | "conversation"
   | "delegate"
+  | "focus"
   | "context"
   | "memory"
   | "bridge"

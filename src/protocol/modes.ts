@@ -1,6 +1,6 @@
 // A thread's modes. The web app loads this too, so it imports nothing.
 
-export const modes = ["ask", "plan", "agent", "deep", "light", "automate"] as const;
+export const modes = ["ask", "plan", "agent", "deep", "light", "automate", "focus"] as const;
 export type Mode = (typeof modes)[number];
 
 /** In any other mode the agent has no tool that changes anything. */

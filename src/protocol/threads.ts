@@ -11,13 +11,15 @@ export const Choice = z.object({
   model: ModelRef.optional(),
   /** Absent for the model's default. */
   effort: Effort.optional(),
+  /** From Start focus until End focus, which locks the mode: what the agent may do meanwhile. */
+  focus: z.enum(["reads", "executes"]).optional(),
   /** No person has asked for it. Its reply is for them, if it has one, or only for the turn that follows. */
   unattended: z.enum(["reports", "passes_on"]).optional(),
 });
 export type Choice = z.infer<typeof Choice>;
 
 /** What is left out stays as it is. A `model` of `null` is Auto, and an `effort` of `null` is the model's default. */
-export const ChoiceChange = Choice.omit({ unattended: true })
+export const ChoiceChange = Choice.omit({ focus: true, unattended: true })
   .extend({ model: ModelRef.nullable(), effort: Effort.nullable() })
   .partial();
 export type ChoiceChange = z.infer<typeof ChoiceChange>;

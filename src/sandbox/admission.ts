@@ -4,9 +4,10 @@ import { limits } from "../protocol/limits.ts";
 
 /**
  * A thread that changes files may keep its sandbox for hours, so it does not count as chat. A connected service is
- * called by a turn that may hold a sandbox already, so it gets one at once or not at all.
+ * called by a turn that may hold a sandbox already, so it gets one at once or not at all. A focus keeps its own for
+ * as long as it watches, which must not shut threads out.
  */
-export type Lane = "service" | "chat" | "thread" | "run";
+export type Lane = "service" | "chat" | "thread" | "focus" | "run";
 
 export type Budget = { budgetBytes: number; heldForChatBytes: number };
 type Share = { lane: Lane; countedBytes: number };
@@ -36,12 +37,12 @@ export type Asker = { lane: Lane; projectId: string; priority: number };
 export type History = { running: string[]; served: string[] };
 
 /**
- * The order in which to admit those who wait, given oldest first. Services lead, then chat, threads, and runs by priority.
+ * The order in which to admit those who wait, given oldest first. Services lead, then chat, threads, focuses and runs by priority.
  * Among equal runs the project with the fewest goes next, then the one served longest ago, so that projects take turns.
  */
 export function lineUp<T extends Asker>(waiting: T[], history: History): T[] {
   const inLane = (wanted: Lane): T[] => waiting.filter(({ lane }) => lane === wanted);
-  const line = [...inLane("service"), ...inLane("chat"), ...inLane("thread")];
+  const line = [...inLane("service"), ...inLane("chat"), ...inLane("thread"), ...inLane("focus")];
   const rest = inLane("run");
   const running = [...history.running];
   const served = [...history.served];

@@ -1,3 +1,4 @@
+import { choiceOf, spellChoice } from "../chat/choice.ts";
 import { getConversation } from "../chat/conversations.ts";
 import { announceConversation } from "../chat/entries.ts";
 import { copyOutputs } from "../chat/outputs.ts";
@@ -8,7 +9,7 @@ import type { Actor } from "../protocol/access.ts";
 import type { Conversation } from "../protocol/chat.ts";
 import { CadreError } from "../protocol/errors.ts";
 import { threadLimits } from "../protocol/modes.ts";
-import type { Cut } from "../protocol/threads.ts";
+import type { Choice, Cut } from "../protocol/threads.ts";
 import type { Conversation as Row } from "../store/generated/client.ts";
 import type { Store, Tx } from "../store/store.ts";
 import { followHead, seqOfCut } from "./head.ts";
@@ -60,7 +61,9 @@ async function copyInto({ store, dataDir }: Context, source: Row, fork: Row): Pr
 export async function forkThread(ctx: Context, actor: Actor, id: string, { entryId }: Cut): Promise<Conversation> {
   const { store } = ctx;
   const source = await requireThread(store, actor, id);
-  const { kind, projectId, agentId, audience, choice, start, needsTitle } = source;
+  const { kind, projectId, agentId, audience, start, needsTitle } = source;
+  // A focus stays with the thread that it was started in.
+  const choice = spellChoice({ ...(choiceOf(source) as Choice), focus: undefined });
   const app = await appOf(store.read, source);
   const lastSeq = await seqOfCut(store.read, source.id, entryId);
   const title = toTitle(source.title, threadLimits.titleChars - suffix.length) + suffix;

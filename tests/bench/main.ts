@@ -8,6 +8,7 @@ import { manyAutomations, noProc } from "./automations.ts";
 import { bigBoard, bigRepository, dependency, parallelTasks } from "./board.ts";
 import { firstRequest, firstToken, throughput } from "./chat.ts";
 import { floodMemory, proxyDownload } from "./egress.ts";
+import { quietFocus } from "./focus.ts";
 import { javascript, startAndMemory } from "./footprint.ts";
 import { bigLedger } from "./ledger.ts";
 import { inTheBrowser, longFirstToken } from "./long-stream.ts";
@@ -41,6 +42,7 @@ const parts = [
   [search],
   [longThread],
   [subagents],
+  [quietFocus],
   [longTimeline, noChromium],
   [bigLedger, noChromium],
   [manyAutomations, noProc],

@@ -26,7 +26,7 @@ export const engines = [
 export const silentLog = createLog("silent");
 const quickRetries = { firstMs: 30_000, betweenMs: 30_000, backOffMs: 5 };
 
-type HubOptions = { engine?: string; env?: object; timing?: object; provider?: object | null };
+type HubOptions = { engine?: string; env?: object; timing?: object; focusTiming?: object; provider?: object | null };
 
 export const test = base.extend({
   // biome-ignore lint/correctness/noEmptyPattern: vitest reads a fixture's needs from this pattern
@@ -58,13 +58,18 @@ export const test = base.extend({
     /** The ids of those that it has made on Docker. */
     const images = () =>
       label ? docker("images", "--all", "--quiet", "--filter", `label=${label}`).split("\n").filter(Boolean) : [];
-    await use(async ({ engine = "builtin", env, timing, provider }: HubOptions = {}) => {
+    await use(async ({ engine = "builtin", env, timing, focusTiming, provider }: HubOptions = {}) => {
       const isRestart = Boolean(running);
       await running?.stop();
-      running = await startHub(readSettings(hubEnvironment(dataDir, engine, { CADRE_PORT: "0", ...env })), log, {
-        ...quickRetries,
-        ...timing,
-      });
+      running = await startHub(
+        readSettings(hubEnvironment(dataDir, engine, { CADRE_PORT: "0", ...env })),
+        log,
+        {
+          ...quickRetries,
+          ...timing,
+        },
+        focusTiming,
+      );
       const { store } = running;
       if (engine === "docker" && hasDocker)
         label = `${installationLabel}=${await installationId(store)}-${hash("sha256", dataDir).slice(0, 8)}`;

@@ -8,12 +8,14 @@ import {
   ListTodo,
   type LucideIcon,
   MessageCircleQuestion,
+  ScanEye,
   ShieldCheck,
   Wrench,
 } from "lucide-react";
 import { type KeyboardEvent, type ReactNode, useState } from "react";
 import type { Conversation } from "../../src/protocol/chat.ts";
 import { acts, type Mode } from "../../src/protocol/modes.ts";
+import type { Choice } from "../../src/protocol/threads.ts";
 import { useApprovalsMenu } from "../cards/approvals-menu.tsx";
 import { useSurroundings } from "../chat/conversation-context.ts";
 import { useRights } from "../org/queries.ts";
@@ -25,6 +27,7 @@ const facts: Record<Mode, { name: string; about: string; Icon: LucideIcon }> = {
   plan: { name: "Plan", about: "Proposes steps for you to approve", Icon: ListTodo },
   agent: { name: "Agent", about: "Edits files and runs commands", Icon: Wrench },
   deep: { name: "Deep", about: "Checks off a long job, item by item", Icon: Layers },
+  focus: { name: "Focus", about: "Watches a screen, a command or a log", Icon: ScanEye },
   light: { name: "Light", about: "Only talks, and costs the least", Icon: Feather },
   automate: { name: "Automate", about: "Builds what runs by itself", Icon: Clock },
 };
@@ -49,7 +52,8 @@ export function ModeMenu({ thread }: { thread: Conversation }): ReactNode {
   const { mode } = choiceToSend(thread, mayChange);
   const approvals = useApprovalsMenu(thread.id, false);
   const { name, Icon } = facts[mode];
-  const asksFirst = acts(mode) && approvals.name === "Manual";
+  const focus = thread.choice?.focus;
+  const asksFirst = (acts(mode) || focus === "executes") && approvals.name === "Manual";
   const trigger = {
     "aria-label": `Mode: ${name}${asksFirst ? ", asking before it acts" : ""}`,
     className: "flex h-8 shrink-0 items-center gap-1.5 rounded-lg px-2 text-xs text-muted hover:bg-wash hover:text-ink",
@@ -65,7 +69,8 @@ export function ModeMenu({ thread }: { thread: Conversation }): ReactNode {
         {(close) => (
           <Choices
             current={mode}
-            offered={modesFor(mayChange)}
+            offered={focus ? [mode] : modesFor(mayChange)}
+            focus={focus}
             approvals={approvals}
             onPick={(next) => pick(thread.id, { mode: next })}
             close={close}
@@ -80,12 +85,13 @@ export function ModeMenu({ thread }: { thread: Conversation }): ReactNode {
 type Props = {
   current: Mode;
   offered: Mode[];
+  focus: Choice["focus"];
   approvals: ReturnType<typeof useApprovalsMenu>;
   onPick(mode: Mode): void;
   close(): void;
 };
 
-function Choices({ current, offered, approvals, onPick, close }: Props): ReactNode {
+function Choices({ current, offered, focus: lock, approvals, onPick, close }: Props): ReactNode {
   const { focus } = useSurroundings();
   const [showsApprovals, setShowsApprovals] = useState(false);
   return (
@@ -121,7 +127,8 @@ function Choices({ current, offered, approvals, onPick, close }: Props): ReactNo
               </button>
             );
           })}
-          {acts(current) && (
+          {lock && <p className="px-2 py-1 text-xs text-muted">Select End focus to choose another mode.</p>}
+          {(acts(current) || lock === "executes") && (
             <div className="mt-1.5 border-t pt-1.5">
               <button type="button" className={row} onClick={() => setShowsApprovals(true)}>
                 <approvals.Icon size={14} className="text-muted" />

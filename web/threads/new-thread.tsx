@@ -12,6 +12,7 @@ import { Composer } from "../composer/composer.tsx";
 import { addToDraft } from "../composer/drafts.ts";
 import { DropZone } from "../composer/drop-zone.tsx";
 import { giveBack, moveDraft } from "../composer/give-back.ts";
+import { FocusSlot } from "../focus/focus-slot.tsx";
 import { useRights } from "../org/queries.ts";
 import { switchEarlyServices } from "../services/queries.ts";
 import { Callout } from "../ui/callout.tsx";
@@ -119,19 +120,23 @@ function FirstMessage({ projectKey: project, agent, label, children }: Props): R
 
   // If a later step fails, trying again makes no second thread.
   const made = useRef<Conversation>(undefined);
-  const begin = useAction(async () => {
+  async function make(): Promise<Conversation> {
     const choice = choiceToSend(thread, mayChange);
-    made.current ??= await api<Conversation>("POST", "/conversations", { kind: "thread", project, agent, ...choice });
-    const threadId = made.current.id;
+    made.current = made.current
+      ? await api<Conversation>("PATCH", `/conversations/${made.current.id}`, choice)
+      : await api<Conversation>("POST", "/conversations", { kind: "thread", project, agent, ...choice });
     const mode = readStored(earlyApprovalsKey(id));
-    if (mode) await api("PUT", `/conversations/${threadId}/approvals`, { mode });
-    await switchEarlyServices(id, threadId);
-    keepConversation(made.current);
+    if (mode) await api("PUT", `/conversations/${made.current.id}/approvals`, { mode });
+    await switchEarlyServices(id, made.current.id);
+    return keepConversation(made.current);
+  }
+  function moveInto(threadId: string): void {
     for (const message of takeEarly(id)) storeOf(threadId).send(message);
     moveDraft(id, threadId);
     forgetStored(id);
     if (box.current) navigate(threadPath(threadId), { replace: true });
-  });
+  }
+  const begin = useAction(async () => moveInto((await make()).id));
   function send(message: Outgoing): void {
     const waiting = readStoredJson<Outgoing[]>(earlyKey(id)) ?? [];
     writeStoredJson(earlyKey(id), [...waiting, { ...choiceToSend(thread, mayChange), ...message, approvals }]);
@@ -149,6 +154,7 @@ function FirstMessage({ projectKey: project, agent, label, children }: Props): R
               <Callout tone="bad">Not sent. {begin.error.message}</Callout>
             </div>
           )}
+          <FocusSlot thread={thread} prepare={make} onStarted={moveInto} />
           <Composer
             conversation={thread}
             box={box}

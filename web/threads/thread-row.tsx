@@ -2,6 +2,7 @@ import type { ReactNode } from "react";
 import { FiredStepLine } from "../automations/fired-step.tsx";
 import type { FrameProps } from "../chat/conversation-context.ts";
 import { Indented } from "../chat/messages.tsx";
+import { RoundLine } from "../focus/round-line.tsx";
 import { Markdown } from "../markdown/markdown.tsx";
 import { OwnMessage } from "./own-message.tsx";
 import { PlanCard } from "./plan-card.tsx";
@@ -26,6 +27,7 @@ function Body({ row, children }: Omit<FrameProps, "byline">): ReactNode {
       </Indented>
     );
   if (items || entry.type !== "message") return children;
+  if (entry.round) return <RoundLine entry={entry} />;
   if (entry.delegate)
     return (
       <Indented>

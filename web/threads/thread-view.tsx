@@ -1,11 +1,13 @@
 import { type ReactNode, useCallback, useMemo } from "react";
 import type { Conversation, Entry } from "../../src/protocol/chat.ts";
 import type { Delegate, Restore } from "../../src/protocol/threads.ts";
+import { api } from "../api/client.ts";
 import { useAgentsOf, useList } from "../api/queries.ts";
 import { useConversation } from "../chat/conversation-store.ts";
 import { ConversationView } from "../chat/conversation-view.tsx";
 import { toRows } from "../chat/rows.ts";
 import { WithThreadFiles } from "../files/open-panes.tsx";
+import { FocusSlot } from "../focus/focus-slot.tsx";
 import { useRights } from "../org/queries.ts";
 import { Callout } from "../ui/callout.tsx";
 import { Dismiss } from "../ui/dismiss.tsx";
@@ -77,6 +79,12 @@ function Thread({ thread, isDocked, isCovered }: Props): ReactNode {
           <TodoList conversationId={id} entries={entries ?? []} earlier={earlier} />
           <SubagentStrip entries={entries ?? []} />
           <Strip thread={thread} />
+          {!thread.closed && (
+            <FocusSlot
+              thread={thread}
+              prepare={() => api("PATCH", `/conversations/${id}`, choiceToSend(thread, mayChange))}
+            />
+          )}
         </>
       ),
       controls: (
@@ -92,7 +100,7 @@ function Thread({ thread, isDocked, isCovered }: Props): ReactNode {
         </>
       ),
     }),
-    [id, thread, entries, earlier, error, reset],
+    [id, thread, entries, earlier, error, reset, mayChange],
   );
 
   return (

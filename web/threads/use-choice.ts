@@ -18,6 +18,7 @@ export const modesFor = (mayChange: boolean): Mode[] =>
 /** A message always names its mode, so that it gets the one on show whatever another device has chosen. */
 export function choiceToSend({ id, choice }: Conversation, mayChange: boolean): ChoiceChange & { mode: Mode } {
   const { mode = choice?.mode ?? "agent", ...rest } = pickedFor(id) ?? {};
+  if (choice?.focus) return { ...rest, mode: "focus" };
   return { ...rest, mode: modesFor(mayChange).includes(mode) ? mode : "ask" };
 }
 
