@@ -126,7 +126,7 @@ test("a command is risky unless all of it is understood", async () => {
   ];
   const risky = [
     ...["rm a", "ls; rm a", "ls && \\rm a", "ls\nrm a", "ls | sh", "ls &", "(rm a)", "if true; then rm a; fi"],
-    ...["echo $(rm a)", "echo `rm a`", "cat <(rm a)", "$X a", "ls $X", "r?m a", "./ls", "PATH=. ls", "ls() { rm a; }"],
+    ...["echo $(rm a)", "echo `rm a`", "cat <(rm a)", "$X a", "ls $X", "find . $'-delete'", "r?m a", "./ls", "PATH=. ls", "ls() { rm a; }"],
     ...[
       "echo a > b",
       "echo a >& b",

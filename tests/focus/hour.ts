@@ -31,8 +31,9 @@ async function looked(api, source: object, samples: number) {
 
 /** Each resolves after its hour, with a way to change the source at last. */
 export const anHourOf = {
-  /** A frame a second, cropped to the caret's line. A browser would not even send them. */
-  async screen(api) {
+  /** The frames are cropped to the caret's line. A browser would not even send them. */
+  async screen(api, everySeconds = 1) {
+    const samples = hourSeconds / everySeconds;
     const { path, ...rest } = await begin(api, { kind: "screen" });
     const cropped = (frame) => sharp(frame).extract({ left: 0, top: 600, width: 240, height: 80 }).png().toBuffer();
     const frames = await Promise.all((await idleFrames()).map(cropped));
@@ -41,8 +42,8 @@ export const anHourOf = {
       const response = await fetch(`${api.url}${path}/frame`, { method: "PUT", headers, body });
       if ((await response.json()).wantsFrame !== false) throw new Error("The frame was not taken");
     }
-    for (let second = 0; second < hourSeconds; second++) await show(frames[second % frames.length]);
-    return { ...rest, samples: hourSeconds, change: async () => show(await cropped(await withError())) };
+    for (let sample = 0; sample < samples; sample++) await show(frames[sample % frames.length]);
+    return { ...rest, samples, change: async () => show(await cropped(await withError())) };
   },
 
   /** At the shortest interval. It prints another time and duration at each run. */

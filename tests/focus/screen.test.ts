@@ -86,7 +86,8 @@ test("the mode is locked until End focus, through a restore, and a fork is free"
   await thread.until(() => thread.of("turn").some(({ turn }) => turn.status === "interrupted"));
   expect((await focus.show(await screenshot())).status).toBe(404);
   // A message cannot give itself what only Start focus gives.
-  await thread.ask("Run it", { focus: "executes" });
+  await expect(thread.send("Run it", { focus: "executes" })).rejects.toThrow("400");
+  await thread.ask("Run it");
   expect(model.requests.at(-1).tools).not.toContain("run_command");
   expect((await api.patch(path, { mode: "agent" })).choice).toEqual({ mode: "agent" });
 });

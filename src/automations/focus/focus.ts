@@ -2,7 +2,7 @@ import { choiceOf, lockFocus } from "../../chat/choice.ts";
 import { announceConversation, appendEntries, notice } from "../../chat/entries.ts";
 import { requireReach } from "../../chat/relay.ts";
 import { stopWork } from "../../chat/stopping.ts";
-import { titleForNow } from "../../chat/titles.ts";
+import { titleForNow, untitled } from "../../chat/titles.ts";
 import { formatDollars } from "../../meter/pricing.ts";
 import { beginRequest } from "../../meter/requests.ts";
 import type { Actor } from "../../protocol/access.ts";
@@ -102,7 +102,7 @@ export async function startFocus(ctx: FocusContext, actor: Actor, id: string, in
     await lockFocus(tx, now, allowExecution ? "executes" : "reads");
     await titleForNow(tx, conversationId, instruction);
     // Its first round would have a model name it after Cadre's words, not the person's.
-    if (now.lastSeq === 0)
+    if (now.title === untitled)
       await tx.db.conversation.updateMany({ where: { id: conversationId }, data: { needsTitle: false } });
     const text = `Focus has started on ${describeSource(source)}: ${instruction}`;
     await appendEntries(tx, conversationId, [notice("info", "focus_started", text)]);

@@ -69,13 +69,17 @@ export class LogFile {
   /** Base64 carries any bytes through either engine's shell. */
   async #part(path: string, from: number): Promise<Part | undefined> {
     const file = quote(path.startsWith("/") ? path : `./${path}`);
-    const fields = [
-      `wc -c < ${file}`,
-      `head -c 2 ${file} | base64`,
-      `tail -c +${from + 1} ${file} | head -c ${mostBytes} | base64`,
-    ];
+    // The built-in engine has no dd, nor any other way to seek.
+    const script = `file=${file}; [ -f "$file" ] && size=$(wc -c < "$file") || exit 0
+      count=$(( size - ${from} > ${mostBytes} ? ${mostBytes} : size - ${from} ))
+      echo $size; echo :; head -c 2 "$file" | base64; echo :
+      [ $count -gt 0 ] && {
+        dd if="$file" iflag=skip_bytes,count_bytes skip=${from} count=$count 2>/dev/null ||
+        head -c $(( ${from} + count )) "$file" | tail -c $count
+      } | base64
+      echo :`;
     let printed = "";
-    await this.#bench.run(`[ -f ${file} ] && [ -r ${file} ] && { ${fields.join("; echo :; ")}; echo :; }`, (text) => {
+    await this.#bench.run(script, (text) => {
       printed += text;
     });
     const [, size, mark = "", bytes = ""] = /^ *(\d+)\n:\n([^:]*):\n([^:]*):\n/m.exec(printed) ?? [];

@@ -101,7 +101,7 @@ function isSafe(command: CommandNode): boolean {
 const longestJudged = 2000;
 
 /** Two parsers are likeliest to disagree on these, and no safe command needs them. */
-const doubtful = /[^\t\n -~\u00a1-\uffff]|\$['"({[]|`|\\\n/;
+const doubtful = /[^\t\n -~\u00a1-\uffff]|\$['"]\S|\$[({[]|`|\\\n/;
 
 export async function isRiskyCommand(command: string): Promise<boolean> {
   if (command.length > longestJudged || doubtful.test(command)) return true;
