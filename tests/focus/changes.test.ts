@@ -122,11 +122,22 @@ test("a command is risky unless all of it is understood", async () => {
     "grep -rn 'rm -rf' src/*.ts; git diff --stat",
     'find . -name "*.log" | sort | uniq -c',
     "sed -n 10,20p app.ts",
-    "grep -c 'done$' app.log 2>/dev/null || true",
+    "grep -c 'né' app.log 2>/dev/null || true",
   ];
   const risky = [
     ...["rm a", "ls; rm a", "ls && \\rm a", "ls\nrm a", "ls | sh", "ls &", "(rm a)", "if true; then rm a; fi"],
-    ...["echo $(rm a)", "echo `rm a`", "cat <(rm a)", "$X a", "ls $X", "find . $'-delete'", "r?m a", "./ls", "PATH=. ls", "ls() { rm a; }"],
+    ...[
+      "echo $(rm a)",
+      "echo `rm a`",
+      "cat <(rm a)",
+      "$X a",
+      "ls $X",
+      "find . $'-delete'",
+      "r?m a",
+      "./ls",
+      "PATH=. ls",
+      "ls() { rm a; }",
+    ],
     ...[
       "echo a > b",
       "echo a >& b",

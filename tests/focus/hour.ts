@@ -48,7 +48,11 @@ export const anHourOf = {
 
   /** At the shortest interval. It prints another time and duration at each run. */
   command: (api) =>
-    looked(api, { kind: "command", command: 'date; cat state; echo "Done in $RANDOM ms"', everySeconds: 5 }, hourSeconds / 5),
+    looked(
+      api,
+      { kind: "command", command: 'date; cat state; echo "Done in $RANDOM ms"', everySeconds: 5 },
+      hourSeconds / 5,
+    ),
 
   log: (api) => looked(api, { kind: "log", path: "state" }, hourSeconds / 2),
 };

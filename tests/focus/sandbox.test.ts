@@ -176,7 +176,10 @@ describe.for(engines)("on $engine", ({ engine, present }) => {
 test.skipIf(!hasDocker)(
   "a command that keeps running outlives rounds, and comes back after a fix",
   async ({ launch, model }) => {
-    const { api, thread, focus } = await setUp(launch, model, { engine: "docker", env: { CADRE_SANDBOX_POOL_GIB: "2" } });
+    const { api, thread, focus } = await setUp(launch, model, {
+      engine: "docker",
+      env: { CADRE_SANDBOX_POOL_GIB: "2" },
+    });
     const server = `echo "ready"; until [ -e stop ]; do
     echo "$(date +%T) alive"; [ -e crash ] && [ ! -e fixed ] && { echo boom; exit 3; }; sleep 0.05; done`;
     model.otherwise = callsTool("stay_quiet");

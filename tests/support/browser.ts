@@ -3,7 +3,8 @@ import { chromiumPath } from "./parts.ts";
 
 const args = ["--disable-quic", "--disable-background-networking", "--disable-component-update", "--disable-sync"];
 
-export const launchBrowser = (...more: string[]) => chromium.launch({ executablePath: chromiumPath, args: [...args, ...more] });
+export const launchBrowser = (...more: string[]) =>
+  chromium.launch({ executablePath: chromiumPath, args: [...args, ...more] });
 
 /** A name for loopback that the browser does not count as secure. */
 export const insecureHost = "cadre.test";

@@ -73,10 +73,11 @@ export class LogFile {
     const script = `file=${file}; [ -f "$file" ] && size=$(wc -c < "$file") || exit 0
       count=$(( size - ${from} > ${mostBytes} ? ${mostBytes} : size - ${from} ))
       echo $size; echo :; head -c 2 "$file" | base64; echo :
-      [ $count -gt 0 ] && {
-        dd if="$file" iflag=skip_bytes,count_bytes skip=${from} count=$count 2>/dev/null ||
-        head -c $(( ${from} + count )) "$file" | tail -c $count
-      } | base64
+      if [ $count -le 0 ]; then :
+      elif command -v dd > /dev/null; then
+        dd if="$file" iflag=skip_bytes,count_bytes skip=${from} count=$count 2> /dev/null | base64
+      else head -c $(( ${from} + count )) "$file" | tail -c $count | base64
+      fi
       echo :`;
     let printed = "";
     await this.#bench.run(script, (text) => {

@@ -100,8 +100,8 @@ function isSafe(command: CommandNode): boolean {
 
 const longestJudged = 2000;
 
-/** Two parsers are likeliest to disagree on these, and no safe command needs them. */
-const doubtful = /[^\t\n -~\u00a1-\uffff]|\$['"]\S|\$[({[]|`|\\\n/;
+/** Two parsers are likeliest to disagree on these, and few safe commands need them. */
+const doubtful = /[^\t\n -~\p{L}\p{M}\p{N}]|\$['"({[]|[`#]|\\\n/u;
 
 export async function isRiskyCommand(command: string): Promise<boolean> {
   if (command.length > longestJudged || doubtful.test(command)) return true;
