@@ -44,9 +44,11 @@ async function countOf(image: Buffer, isOfColour) {
 
 test.skipIf(!hasChromium)(
   "a shared tab is cropped, masked and watched from anywhere in the app",
-  async ({ launch, model, page }) => {
+  async ({ launch, model, page, browser, onTestFinished }) => {
     const hub = await launch({ focusTiming: hurried, provider: model.provider("openai-compatible", { vision: true }) });
-    const watched = await page.context().newPage();
+    // In a window of its own, which keeps its shape while the audit resizes the other.
+    const watched = await browser.newPage();
+    onTestFinished(() => watched.close());
     await watched.setContent(board);
     await signIn(page, hub);
     await page.goto(`${hub.url}/threads/new-HQ`);

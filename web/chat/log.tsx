@@ -106,7 +106,7 @@ export function Log({
         />
       ))}
       {end}
-      {!isRun && lastWord?.notice?.level === "error" && (
+      {!isRun && lastWord?.notice?.level === "error" && lastWord.notice.code !== "focus_held" && (
         <Indented>
           <Button icon={RotateCw} onClick={() => onSend({ text: "Try again." })}>
             Try again

@@ -85,7 +85,7 @@ function Ongoing({ threadId }: { threadId: string }): ReactNode {
   const { source, status, rounds, costMicros, allowExecution, instruction } = focus;
   const { Icon } = kinds[source.kind];
   const isScreen = source.kind === "screen";
-  const note = (status === "held" && typeof share === "string" && share) || focus.note;
+  const note = (isScreen && status === "held" && typeof share === "string" && share) || focus.note;
   const problem = (end.error ?? resume.error)?.message;
   return (
     <>
@@ -133,7 +133,7 @@ function Ongoing({ threadId }: { threadId: string }): ReactNode {
 }
 
 function ShareAgain({ threadId, onClose }: { threadId: string; onClose(): void }): ReactNode {
-  const screen = useScreenPicker(threadId);
+  const screen = useScreenPicker(threadId, () => resume.reset());
   const resume = useAction(async () => {
     const share = screen.require();
     share(threadId, (await api<Focus>("POST", `/conversations/${threadId}/focus/resume`)).id);

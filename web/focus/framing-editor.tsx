@@ -93,9 +93,11 @@ export function FramingEditor({ stream, framing, onChange, children }: Props): R
         onKeyDown={(event) => onKeyDown(event, which, box)}
         onPointerDown={(event) => drag(event, which, (by) => moved(box, by))}
       >
-        <span className="pointer-events-auto absolute top-0 left-0 max-h-full max-w-full truncate bg-[#000] px-1.5 text-xs text-[#fff]">
-          {name}
-        </span>
+        {which === "crop" && (
+          <span className="pointer-events-auto absolute top-0 left-0 bg-accent px-1.5 text-xs text-on-accent">
+            Crop
+          </span>
+        )}
         <span
           className="pointer-events-auto absolute right-0 bottom-0 size-3 cursor-nwse-resize border border-[#fff] bg-accent pointer-coarse:size-5"
           onPointerDown={(event) => drag(event, which, (by) => resized(box, by))}
@@ -141,8 +143,8 @@ export function FramingEditor({ stream, framing, onChange, children }: Props): R
         {children}
       </div>
       <p id={hintId} className="text-xs text-muted">
-        Drag to mask what is private or keeps moving, such as a clock. What is masked or cropped away never leaves this
-        browser. Arrow keys move a box, and with Shift size it.
+        Drag to mask what is private or keeps moving, such as a clock or Cadre itself. What is masked or cropped away
+        never leaves this browser. Arrow keys move a box, and with Shift size it.
       </p>
     </div>
   );

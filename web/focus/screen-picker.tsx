@@ -1,5 +1,5 @@
 import { MonitorUp } from "lucide-react";
-import { type ReactNode, useEffect, useState } from "react";
+import { type ReactNode, useEffect, useRef, useState } from "react";
 import { useAction } from "../api/queries.ts";
 import { Button } from "../ui/button.tsx";
 import { Callout } from "../ui/callout.tsx";
@@ -17,15 +17,27 @@ type Picked = {
 };
 
 /** A screen and its boxes, for as long as a dialog is open. The boxes are those last used in this thread. */
-export function useScreenPicker(threadId: string): Picked {
+export function useScreenPicker(threadId: string, onPicked: () => void): Picked {
   const [stream, setStream] = useState<MediaStream>();
   const [framing, setFraming] = useState(() => readStoredJson<Framing>(keyOf(threadId)) ?? { masks: [] });
   useEffect(() => {
     stream?.getVideoTracks()[0]?.addEventListener("ended", () => setStream(undefined));
     return () => release(stream);
   }, [stream]);
-  const pick = useAction(pickScreen);
-  const choose = (): void => pick.mutate(undefined, { onSuccess: (picked) => picked && setStream(picked) });
+  const isOpen = useRef(false);
+  useEffect(() => {
+    isOpen.current = true;
+    return () => {
+      isOpen.current = false;
+    };
+  }, []);
+  const pick = useAction(async () => {
+    const picked = await pickScreen();
+    if (!picked || !isOpen.current) return release(picked);
+    setStream(picked);
+    onPicked();
+  });
+  const choose = (): void => pick.mutate();
 
   const picker = !canShare() ? (
     <Callout tone="warn">

@@ -17,7 +17,12 @@ export const canShare = (): boolean => Boolean(navigator.mediaDevices?.getDispla
 export async function pickScreen(): Promise<MediaStream | undefined> {
   try {
     // Switching to another tab in mid-share would put it under boxes that were drawn for the first.
-    const options = { video: { frameRate: 2 }, audio: false, surfaceSwitching: "exclude" };
+    const options = {
+      video: { frameRate: 2 },
+      audio: false,
+      surfaceSwitching: "exclude",
+      selfBrowserSurface: "exclude",
+    };
     return await navigator.mediaDevices.getDisplayMedia(options);
   } catch (error) {
     const { name, message } = error as Error;

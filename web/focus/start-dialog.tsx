@@ -44,7 +44,7 @@ export function StartDialog({ thread, prepare, onStarted, onClose }: Starting & 
   const [draft] = useState(() => draftIn(thread.id).trim());
   const [picked, pickKind] = useState((last.kind as Kind) ?? (canShare() ? "screen" : "command"));
   const kind = mayChange ? picked : "screen";
-  const screen = useScreenPicker(thread.id);
+  const screen = useScreenPicker(thread.id, () => start.reset());
   const apps = useList<ReachableApp>("/me/apps", ["bridge", "person"]).data ?? [];
   const keepsRunning = useSandbox().data?.engine !== "builtin";
 

@@ -82,6 +82,8 @@ export async function startFocus(ctx: FocusContext, actor: Actor, id: string, in
   const { store } = ctx;
   const { source, app, allowExecution = false } = input;
   const thread = await requireThread(store, actor, id);
+  if (thread.automationId)
+    throw new CadreError("conflict", "An automation writes to this thread. Use a new chat for Focus.");
   await requireStanding(ctx, thread, { actorId: actor.id, source, executes: allowExecution });
   await requireWatchable(ctx, source);
   if (app) await requireReach(store.read, actor.id, app);

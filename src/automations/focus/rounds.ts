@@ -69,9 +69,8 @@ export async function hold(tx: Tx, known: FocusRow, reason: string, { isSaid = f
 /** What is watched, for people and for the agent. */
 export function describeSource(source: FocusSource): string {
   if (source.kind === "screen") return "a shared screen";
-  if (source.kind === "log")
-    return `the log ${source.path}${source.command ? `, written by \`${source.command}\`` : ""}`;
-  return `\`${source.command}\`${source.everySeconds ? `, run every ${source.everySeconds} seconds` : ""}`;
+  if (source.kind === "log") return `the log ${source.path}${source.command ? `, written by “${source.command}”` : ""}`;
+  return `“${source.command}”${source.everySeconds ? `, run every ${source.everySeconds} seconds` : ""}`;
 }
 
 /** Each round says all that it needs, since the start of a long focus is compacted away. */

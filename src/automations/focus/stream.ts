@@ -41,7 +41,7 @@ export class Stream implements Source {
     if (this.#process) {
       const { output, end, timeoutMs = 0 } = await this.#process.read();
       if (this.#log) this.#lastWords = (this.#lastWords + output).slice(-longestUnfinished);
-      else isMoving = this.#add(output);
+      else isMoving = this.#add(output, Boolean(end));
       if (end) {
         const said = linesOf(this.#lastWords).join("\n").slice(-lastWordsChars);
         this.#ending = `${said}\n${describeEnd(end, timeoutMs)}`.trim();
@@ -66,15 +66,15 @@ export class Stream implements Source {
   }
 
   /** A line with no end waits for one, until the text stops coming. Says whether any was new. */
-  #add(text: string): boolean {
+  #add(text: string, isLast = false): boolean {
     const all = this.#unfinished + text;
-    const isWhole = !text || all.length - all.lastIndexOf("\n") > longestUnfinished;
+    const isWhole = isLast || !text || all.length - all.lastIndexOf("\n") > longestUnfinished;
     const cut = isWhole ? all.length : all.lastIndexOf("\n") + 1;
     this.#unfinished = all.slice(cut);
     const lines = linesOf(all.slice(0, cut));
     const hasNews = this.#lines.add(lines, Date.now());
     // What a program says as it starts is how things stand, unless it is trouble.
-    const isGreeting = this.#process && this.#looks === 1 && !lines.some(isTrouble);
+    const isGreeting = this.#process && this.#looks === 1 && !isLast && !lines.some(isTrouble);
     if (isGreeting) this.#lines.dismiss();
     return hasNews && !isGreeting;
   }

@@ -24,6 +24,7 @@ export class Watches {
   readonly #frames = new Map<string, { turnId: string; frame: Buffer }>();
   #threads = new Set<string>();
   #rows: RowWatch | undefined;
+  #stopped = Promise.resolve();
   #waiting: (() => void)[] = [];
 
   constructor(ctx: WatchContext) {
@@ -61,7 +62,7 @@ export class Watches {
     this.#rows = undefined;
     await rows?.stop();
     for (const resolve of this.#waiting.splice(0)) resolve();
-    await Promise.all([...this.#watches.values()].map((watch) => watch.stop()));
+    await Promise.all([this.#stopped, ...[...this.#watches.values()].map((watch) => watch.stop())]);
   }
 
   #hear(event: HubEvent): boolean {
@@ -81,7 +82,8 @@ export class Watches {
       for (const [id, watch] of this.#watches) {
         if (rows.some(({ requestId, heldFor }) => requestId === watch.row.requestId && !heldFor)) continue;
         this.#watches.delete(id);
-        await watch.stop();
+        // It may be in the middle of a long checkout, which the others should not wait for.
+        this.#stopped = Promise.all([this.#stopped, watch.stop()]).then(() => {});
       }
       for (const id of this.#frames.keys()) if (!this.#threads.has(id)) this.#frames.delete(id);
       for (const row of rows) {

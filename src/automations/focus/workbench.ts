@@ -25,6 +25,8 @@ export class Workbench {
   #checkout: Checkout | undefined;
   #borrower: Borrower | undefined;
   #running: AbortController | undefined;
+  /** A turn is running, and may borrow it at any moment. */
+  #isWanted = false;
   #mayMainHaveMoved = false;
 
   constructor(ctx: CheckoutContext, options: Options) {
@@ -57,7 +59,9 @@ export class Workbench {
   async run(command: string, onOutput: (text: string) => void): Promise<CommandEnd> {
     this.#options.signal.throwIfAborted();
     this.#running = new AbortController();
+    if (this.#isWanted) this.#running.abort();
     try {
+      this.#running.signal.throwIfAborted();
       return await this.checkout.runCommand(command, limits.command.timeoutMs, onOutput);
     } finally {
       this.#running = undefined;
@@ -65,10 +69,13 @@ export class Workbench {
   }
 
   giveWay(): void {
+    this.#isWanted = true;
     this.#running?.abort();
   }
 
   lend(borrower: Borrower): Checkout {
+    // A tool that ignored Stop may come by after its turn has ended.
+    borrower.controls.signal.throwIfAborted();
     if (borrower !== this.#borrower) this.#moveTo(borrower.checkpoint);
     this.#borrower = borrower;
     return this.checkout;
@@ -76,6 +83,7 @@ export class Workbench {
 
   /** What a turn saved is in the sandbox already. One that was stopped may have left changes that are not to be kept. */
   takeBack(): void {
+    this.#isWanted = false;
     if (!this.#borrower) return;
     const { checkpoint, controls } = this.#borrower;
     if (checkpoint !== this.#checkpoint) this.revision++;
@@ -102,7 +110,7 @@ export class Workbench {
 
   /** Gives the sandbox back, which ends every process in it. */
   clear(): void {
-    this.giveWay();
+    this.#running?.abort();
     this.#checkout?.leave();
     this.#checkout = undefined;
   }
