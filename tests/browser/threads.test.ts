@@ -274,7 +274,7 @@ describe.runIf(hasChromium)("modes", () => {
     await page.goto(`${hub.url}/threads/new-HQ`);
     await button(page, "Mode: Ask").click();
     const offered = await page.getByRole("dialog", { name: "Mode" }).getByRole("button").allInnerTexts();
-    expect(offered.map((text) => text.split(/\s/)[0])).toEqual(["Ask", "Plan", "Light"]);
+    expect(offered.map((text) => text.split(/\s/)[0])).toEqual(["Ask", "Plan", "Light", "Focus"]);
     model.otherwise = says("Hello.");
     await say(page, "Hi");
     await eventually(() => threadsOf(viewer)).toMatchObject([{ choice: { mode: "ask" }, preview: { text: "Hello." } }]);
