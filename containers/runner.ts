@@ -124,8 +124,9 @@ export function serveHub({ workspace, attachments }: Folders, { checkpoints, she
       if (output && stream.writable) stream.write(output);
       return state;
     },
-    async pipe({ command, variables }, stream) {
+    async pipe({ command, variables, diskBytes }, stream) {
       if (!shell.pipe) throw new Error("This engine runs no programs.");
+      if (diskBytes) disk.start(diskBytes);
       return shell.pipe({ command, variables: { ...proxy?.environment, ...variables } }, stream);
     },
     async forward(args) {

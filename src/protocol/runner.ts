@@ -15,7 +15,10 @@ export type RunnerOperations = {
   /** Streams back a background process's unread output, once it has ended, or printed `until`, or `waitMs` has passed. */
   output: { args: { name: string; waitMs: number; until?: string; stop?: boolean }; answer: ProcessState };
   /** Runs a program whose stdin is the body and whose stdout streams back. `errors` is the last of its stderr. */
-  pipe: { args: { command: string; variables: Record<string, string> }; answer: { exitCode: number; errors: string } };
+  pipe: {
+    args: { command: string; variables: Record<string, string>; diskBytes?: number };
+    answer: { exitCode: number; errors: string };
+  };
   /** Replaces the ports of the sandbox's loopback that lead to the proxy. */
   forward: { args: { targets: Forwarded[] }; answer: Nothing };
   read: { args: { path: string }; answer: Nothing };

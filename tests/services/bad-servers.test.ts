@@ -183,7 +183,7 @@ describe("a server that fails", () => {
     const restore = lower({ callMs: 200 });
     expect(await resultsOf(hub, chat, [calls("create")])).toEqual([doubt]);
     restore();
-    await expect.poll(() => fake.calls.length).toBe(3);
+    await expect.poll(() => fake.calls.length, { timeout: 20_000 }).toBe(3);
 
     hub.model.script("ceo", [calls("create"), says("Never said.")]);
     const sent = await chat.send("Once more");

@@ -1,4 +1,10 @@
+import { text } from "node:stream/consumers";
+import { createMcpHandler, McpServer } from "@modelcontextprotocol/server";
 import { describe, expect } from "vitest";
+import { z } from "zod";
+import { Mask } from "../../src/connections/services/credentials.ts";
+import { toListing } from "../../src/connections/services/listing.ts";
+import { serve } from "../sandbox/servers.ts";
 import { callsTool, says } from "../support/model/replies.ts";
 import { openThread } from "../support/threads.ts";
 import { createProject, fileTask, finishes, openRun, taskReaches } from "../support/work.ts";
@@ -66,6 +72,46 @@ describe("the reference server", () => {
     const results = await resultsOf({ model }, await openThread(api, {}), [reads("echo", { message: "né 日本" })]);
     expect(results).toEqual(["Echo: né 日本"]);
   });
+});
+
+test("a server that speaks only the newest protocol is listed and called", async ({ launch }) => {
+  const handler = createMcpHandler(
+    () => {
+      const server = new McpServer({ name: "new", version: "1" });
+      const about = { inputSchema: z.object({ who: z.string() }), annotations: { readOnlyHint: true } };
+      server.registerTool("greet", about, ({ who }) => saying(`Hello, ${who}.`));
+      return server;
+    },
+    { legacy: "reject" },
+  );
+  const site = await serve(async (request, response) => {
+    const { method, headers } = request;
+    const answer = await handler.fetch(new Request(site.url, { method, headers, body: await text(request) }));
+    response.writeHead(answer.status, Object.fromEntries(answer.headers)).end(await answer.text());
+  });
+  const hub = await launch(allowing(site));
+  await connect(hub.api, { url: site.url });
+  expect(await resultsOf(hub, await hub.openChat(), [reads("greet", { who: "you" })])).toEqual(["Hello, you."]);
+});
+
+test("a program's secrets are hidden, and its settings are not", () => {
+  const settings = {
+    TOOLSETS: "issues",
+    REGION: "eu-west-1",
+    SITE: "https://team.example.com/wiki",
+    USER: "owner@example.com",
+  };
+  const variables = {
+    ...settings,
+    PGPASSWORD: "postgres",
+    X: "long-and-unnamed-1",
+    DB: "mysql://app:p%40ssword@db/app",
+  };
+  const mask = new Mask({ variables });
+  for (const setting of Object.values(settings)) expect(mask.hide(setting)).toBe(setting);
+  expect(mask.hide("postgres long-and-unnamed-1 p@ssword p%40ssword")).toBe(Array(4).fill("[hidden key]").join(" "));
+  const { tools } = toListing([reader("postgres_query"), reader("long-and-unnamed-1")], mask);
+  expect(tools.map(({ name }) => name)).toEqual(["postgres_query"]);
 });
 
 describe("a call that is not marked read-only", () => {

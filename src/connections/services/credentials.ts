@@ -1,3 +1,4 @@
+import { unescape as unescapeQuery } from "node:querystring";
 import { SecretMask } from "../../store/secret-mask.ts";
 import type { Db, Tx } from "../../store/store.ts";
 import type { Vault } from "../../store/vault.ts";
@@ -37,29 +38,51 @@ const mayBeKey = (part: string): boolean => part.length >= 16;
 export const shownAddress = ({ origin, pathname, search }: URL): string =>
   origin + pathname.replace(/[^/]+/g, (part) => (mayBeKey(part) ? "…" : part)) + (search && "?…");
 
-/** Anything shorter is more likely a setting than a secret, and hiding it would garble every answer. */
+function secretsInAddress(address: string): string[] {
+  const { password, pathname, searchParams } = new URL(address);
+  return [password, unescapeQuery(password), ...[...pathname.split("/"), ...searchParams.values()].filter(mayBeKey)];
+}
+
+const tellingName = /key|token|secret|pass|pwd|auth|cred|cookie|session|(^|_)(pat|pw|pin)$/i;
+const folderOrMailbox = /^(\/[\w.-]{1,15})+\/?$|^[\w.+-]+@[\w-]+(\.[a-z]+)+$/;
+
+/** Hiding a setting, such as a region or a site's address, would garble every answer that mentions it. */
+function secretsInVariable([name, value]: [string, string]): string[] {
+  const isAddress = /^[\w+]+:\/\/\S+$/.test(value) && URL.canParse(value);
+  const isSecret = tellingName.test(name) || (!isAddress && mayBeKey(value) && !folderOrMailbox.test(value));
+  return [...(isSecret ? [value] : []), ...(isAddress ? secretsInAddress(value) : [])];
+}
+
 const shortestSecret = 6;
+
+const maskOf = (secrets: string[]): SecretMask => new SecretMask(secrets.map((value) => ({ name: "key", value })));
 
 /** Hides a service's own secrets in whatever it says. A sign-in adds to them as its tokens are renewed. */
 export class Mask {
   readonly #secrets = new Set<string>();
-  #mask = new SecretMask([]);
+  #all = maskOf([]);
+  #long = maskOf([]);
 
   constructor({ url, token, client, variables = {} }: Access) {
-    const address = url ? new URL(url) : undefined;
-    const inAddress = address ? [...address.pathname.split("/"), ...address.searchParams.values()] : [];
-    this.add(token, client?.secret, ...Object.values(variables), ...inAddress.filter(mayBeKey));
+    const inAddress = url ? secretsInAddress(url) : [];
+    this.add(token, client?.secret, ...inAddress, ...Object.entries(variables).flatMap(secretsInVariable));
   }
 
   add(...secrets: (string | undefined)[]): void {
     const known = this.#secrets.size;
     for (const secret of secrets)
       if (secret && secret.length >= shortestSecret) this.#secrets.add(secret.toWellFormed());
-    if (this.#secrets.size > known)
-      this.#mask = new SecretMask([...this.#secrets].map((value) => ({ name: "key", value })));
+    if (this.#secrets.size === known) return;
+    this.#all = maskOf([...this.#secrets]);
+    this.#long = maskOf([...this.#secrets].filter(mayBeKey));
   }
 
   hide(text: string): string {
-    return this.#mask.apply(text);
+    return this.#all.apply(text);
+  }
+
+  /** For names and schemas, which must stay usable when a password is a common word. */
+  hideLong(text: string): string {
+    return this.#long.apply(text);
   }
 }

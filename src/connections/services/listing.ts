@@ -25,7 +25,7 @@ const plainName = /^[\w./:-]{1,128}$/;
 /** Undefined for one that is too large, or too deep to write out. */
 function maskedSchema(schema: object, mask: Mask): ListedTool["schema"] | undefined {
   try {
-    const json = JSON.stringify(schema, (_, value) => (typeof value === "string" ? mask.hide(value) : value));
+    const json = JSON.stringify(schema, (_, value) => (typeof value === "string" ? mask.hideLong(value) : value));
     return Buffer.byteLength(json) <= serviceLimits.schemaBytes ? JSON.parse(json) : undefined;
   } catch {
     return undefined;
@@ -41,7 +41,7 @@ export function toListing(offered: unknown[], mask: Mask): Listing {
   const leftOut = new Map<string, string>();
   for (const { name, description, inputSchema, annotations } of parsed) {
     const schema = maskedSchema(inputSchema, mask);
-    const shownName = storable(mask.hide(name).slice(0, 128));
+    const shownName = storable(mask.hideLong(name).slice(0, 128));
     if (shownName !== name || !plainName.test(name))
       leftOut.set(shownName, "Its name is not up to 128 letters, digits and _ - . / :");
     else if (counts.get(name) !== 1) leftOut.set(name, "The server lists more than one tool of this name.");

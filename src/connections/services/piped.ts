@@ -4,7 +4,7 @@ import { CadreError } from "../../protocol/errors.ts";
 import { serviceLimits } from "../../protocol/services.ts";
 import { withEgress } from "../../sandbox/egress.ts";
 import type { EgressContext } from "../../sandbox/egress-policy.ts";
-import type { Sandbox } from "../../sandbox/sandbox.ts";
+import { type Sandbox, SandboxLost } from "../../sandbox/sandbox.ts";
 import { storable } from "../../store/text.ts";
 import { type Access, Mask } from "./credentials.ts";
 import { tooLarge } from "./fetch.ts";
@@ -48,7 +48,7 @@ export function openPiped(ctx: EgressContext & { version: string }, launch: Laun
     withEgress(ctx, sandbox, projectId, async (egress) => {
       const { exitCode, errors } = await sandbox.call(
         "pipe",
-        { command, variables: access.variables ?? {} },
+        { command, variables: access.variables ?? {}, diskBytes: ctx.walls.diskBytes },
         {
           body: input,
           read: (output) => hear(output, transport),
@@ -66,7 +66,7 @@ export function openPiped(ctx: EgressContext & { version: string }, launch: Laun
   const transport: Transport = {
     async start() {
       void run(transport)
-        .catch((error) => (error instanceof CadreError ? error.message : "Its sandbox has ended."))
+        .catch((error) => (error instanceof SandboxLost ? `${error.message}.` : error.message))
         .then((why) => session.end(new CadreError("provider_failed", session.mask.hide(why).trim())));
     },
     async send(message) {

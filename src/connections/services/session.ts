@@ -1,5 +1,6 @@
 import {
   Client,
+  InsufficientScopeError,
   type jsonSchemaValidator,
   ProtocolError,
   SdkError,
@@ -125,7 +126,7 @@ export class Session {
       return new Silence((error.data as { maxTotalTimeout?: number })?.maxTotalTimeout ?? serviceLimits.callMs);
     const status = statusOf(error);
     const said = storable(clip(this.mask.hide((error as Error).message ?? ""), 400)).replace(/\s+/g, " ");
-    if (status === 403)
+    if (status === 403 || error instanceof InsufficientScopeError)
       return new CadreError("forbidden", "It refused access (HTTP 403). Check what the account may do.");
     if (status && status >= 300) {
       const advice = status < 429 ? " Check the address: it often ends in /mcp." : "";
