@@ -71,7 +71,9 @@ describe("signing in to a service", () => {
     expect([await statusOf(member, returned), await statusOf(member, returned)]).toEqual([200, 409]);
   });
 
-  test("takes a given client where none can register", async ({ hub, fake }) => {
+  test("takes a given client where none can register, in the built hub", async ({ hubProcess, fake }) => {
+    const built = await (await hubProcess("builtin", allowing(fake).env)).start();
+    const hub = { url: built.url, api: await built.ownerApi() };
     const oauth = requireOAuth(fake);
     oauth.metadata.registration_endpoint = undefined;
     const service = await connect(hub.api, { url: fake.url });
