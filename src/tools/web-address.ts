@@ -34,9 +34,11 @@ function* readingsOf(word: string): Generator<URL> {
 /** An address that is named vouches for itself, with or without its fragment, and for its site's front page. */
 function names(text: string, url: URL): boolean {
   const [wanted, host] = [spell(url), url.hostname.replace(/^www\./, "")];
-  const mayName = (word: string): boolean =>
-    word.toLowerCase().includes(host) || (host.includes("xn--") && word.includes("."));
-  for (const word of text.split(/[\s<>"`]|\]\(/).filter(mayName)) {
+  // Parsing is dear, and a log may hold thousands of the site's addresses. These show however one is spelt.
+  const runs = (url.pathname + url.search).split(/%..|\W/);
+  const mayName = (some: string): boolean =>
+    runs.every((run) => some.includes(run)) && (some.toLowerCase().includes(host) || host.includes("xn--"));
+  for (const word of mayName(text) ? text.split(/[\s<>"`“”、。，（）！？]|\]\(/).filter(mayName) : []) {
     for (const named of readingsOf(word)) {
       const forms = [named, new URL(named.href.replace(/#.*/, "")), new URL(named.origin)];
       if (forms.some((form) => spell(form) === wanted)) return true;
@@ -46,8 +48,9 @@ function names(text: string, url: URL): boolean {
 }
 
 /** The part of an entry that the model cannot have written or steered. */
-function foundIn({ type, author, tool, text }: Entry): string {
+function foundIn({ type, author, tool, card, text }: Entry): string {
   if (type === "message") return author.kind === "person" ? text : "";
+  if (card?.kind === "settled") return card.answers?.join("\n") ?? "";
   if (tool?.phase !== "result" || tool.outcome !== "ok") return "";
   if (tool.name === "search_web") return text.match(/^http.*/gm)?.join("\n") ?? "";
   return pageReaders.includes(tool.name) ? text : "";

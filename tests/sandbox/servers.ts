@@ -19,6 +19,13 @@ export async function serve(listener: RequestListener = (_, response) => respons
   return served;
 }
 
+/** For `localhost`, and signed by nobody else. */
+export function selfSigned(dir: string) {
+  const options = "-newkey ec -pkeyopt ec_paramgen_curve:P-256 -subj /CN=server -addext subjectAltName=DNS:localhost";
+  execFileSync("sh", ["-c", `openssl req -x509 -nodes -keyout key -out cert ${options}`], { cwd: dir, stdio: "pipe" });
+  return { cert: readFileSync(join(dir, "cert"), "utf8"), key: readFileSync(join(dir, "key")) };
+}
+
 /** An npm registry over TLS, with the one package `greet`. */
 export async function serveRegistry(dir: string) {
   const run = (command: string) => execFileSync("sh", ["-c", command], { cwd: dir, stdio: "pipe" });
@@ -27,10 +34,7 @@ export async function serveRegistry(dir: string) {
   writeFileSync(join(dir, "package/package.json"), JSON.stringify(manifest));
   writeFileSync(join(dir, "package/index.js"), "console.log('greetings')");
   const tarball = run("tar cz package");
-  const subject = "-subj /CN=registry -addext subjectAltName=DNS:localhost";
-  const cert = String(
-    run(`openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout key ${subject}`),
-  );
+  const { cert, key } = selfSigned(dir);
 
   const served = await serve(
     ({ url }, response) => {
@@ -40,7 +44,7 @@ export async function serveRegistry(dir: string) {
       const versions = { "1.0.0": { ...manifest, dist } };
       response.end(JSON.stringify({ name: "greet", "dist-tags": { latest: "1.0.0" }, versions }));
     },
-    { cert, key: readFileSync(join(dir, "key")) },
+    { cert, key },
   );
   const host = `localhost:${served.port}`;
   return Object.assign(served, { cert, host, url: `https://${host}` });

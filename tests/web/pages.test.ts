@@ -2,6 +2,8 @@ import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { expect } from "vitest";
+import { selfSigned, serve } from "../sandbox/servers.ts";
+import { Chat } from "../support/chat.ts";
 import { callsTool, says } from "../support/model/replies.ts";
 import { png, textPdf } from "../support/sample-files.ts";
 import { delegates, openThread } from "../support/threads.ts";
@@ -88,6 +90,16 @@ test("a page that is huge, endless, binary, missing, a loop or private gets a cl
   const results = await readAll(web, site, Object.keys(cases));
   expect(results).toEqual(Object.values(cases).map(([, answer]) => expect.stringContaining(answer)));
   expect(intranet.connections).toBe(0);
+});
+
+test("the built hub reads a page over HTTPS, if the certificate is trusted and names the host", async ({ hubProcess, dataDir, model }) => {
+  const { port } = await serve((_, response) => response.end("<html><h1>Safe</h1>"), selfSigned(dataDir));
+  const env = { CADRE_ALLOW_PRIVATE: `localhost:${port},127.0.0.1:${port}`, NODE_EXTRA_CA_CERTS: join(dataDir, "cert") };
+  const api = await (await (await hubProcess("builtin", env)).start()).ownerApi();
+  await api.post("/api/providers", model.provider());
+  const urls = [`localhost:${port}`, `https://127.0.0.1:${port}`];
+  const results = await makeCalls(model, await Chat.open(api), urls.join(" "), urls.map((url) => reads(url)));
+  expect(results).toEqual([expect.stringContaining("# Safe"), expect.stringContaining("is not trusted")]);
 });
 
 test("the project's network policy holds for its agents' web tools, and a run asks nobody", async ({ web, site }) => {
@@ -185,6 +197,16 @@ test("in a private chat, an address that the agent made up waits for the person"
   expect(site.paths).toEqual(["/a", "/b_(1)", "/"]);
   await (await raiseCard(web, chat, "Go on", [callsTool(...reads(url))])).decide("once");
   expect(site.paths.at(-1)).toBe("/a?diary=private-words");
+});
+
+test("an address in the person's answer to a question is theirs", async ({ web, site, model }) => {
+  site.pages["/caf%C3%A9"] = "Open";
+  const chat = await web.openChat();
+  const { id } = await raiseCard(web, chat, "Read my site", [callsTool("ask_user", { questions: [{ text: "Where?" }] })]);
+  model.script("ceo", [callsTool(...reads(`${site.url}/caf%C3%A9`)), says("Read it.")]);
+  await web.api.post(`/api/conversations/ceo/cards/${id}`, { answers: [`${site.url}/café。谢谢`] });
+  await chat.waitFor("Read it.");
+  expect(chat.results().at(-1).text).toContain("Open");
 });
 
 test("a subagent opens what the person gave its thread, but not what its brief made up", async ({

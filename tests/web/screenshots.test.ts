@@ -5,6 +5,7 @@ import sharp from "sharp";
 import { describe, expect, inject, onTestFinished } from "vitest";
 import { WebSocketServer } from "ws";
 import { BrowserProxy } from "../../src/connections/web/browser-proxy.ts";
+import { selfSigned, serve } from "../sandbox/servers.ts";
 import { hasDocker } from "../support/fixtures.ts";
 import { callsTool } from "../support/model/replies.ts";
 import { chromiumPath } from "../support/parts.ts";
@@ -134,6 +135,13 @@ describe.skipIf(!inject("chromium"))("screenshots", { timeout: 180_000 }, () => 
       [390, 844, red],
       [1280, 1200, green],
     ]);
+  });
+
+  test("HTTPS goes through the proxy too, with its certificate checked", async ({ launch, model, dataDir }) => {
+    const secure = await serve(undefined, selfSigned(dataDir));
+    const hub = await start(launch, model, secure);
+    const [result] = await resultsOfRun(hub, [callsTool(...shot({ url: secure.url }))]);
+    expect([result.text, secure.connections > 0]).toEqual([expect.stringContaining("ERR_CERT"), true]);
   });
 
   test.runIf(hasDocker)(

@@ -52,9 +52,9 @@ async function look(page: Page, job: CameraJob): Promise<Sighting> {
   await page.waitForLoadState("networkidle", { timeout: settleMs }).catch(unlessSlow);
 
   const { width, height } = screens[job.device];
-  const measured = await page.evaluate<number[]>(
-    "[document.documentElement.scrollWidth, Math.max(document.documentElement.scrollHeight, document.body?.scrollHeight ?? 0), innerHeight]",
-  );
+  const sizes = "[document.documentElement.scrollWidth, Math.max(document.documentElement.scrollHeight, document.body?.scrollHeight ?? 0), innerHeight]";
+  // Unlike `evaluate`, this gives up on a page whose script never ends.
+  const measured = (await (await page.waitForFunction(sizes, undefined, { timeout: loadMs / 2 })).jsonValue()) as number[];
   const [wide = width, tall = height, shown = height] = measured.map((size) => Number(size) || undefined);
   if (wide > width + 1) report(`The page is ${wide} px wide, on a screen of ${width}.`);
   const count = Math.ceil(tall / shown);

@@ -39,7 +39,7 @@ export async function takeScreenshot(
       const answer = await runCamera(ctx, { ...view, executablePath, proxy: proxy.settings, folder, output }, signal);
       const unreached = [...proxy.failures].map(([host, why]) => `${host} was not reached. ${why}`);
       if (proxy.isOverloaded) unreached.push(`The page was cut off after ${mebibytes(loadedBytes)}.`);
-      if ("failure" in answer) throw new CadreError("provider_failed", unreached.join("\n") || answer.failure);
+      if ("failure" in answer) throw new CadreError("provider_failed", [answer.failure, ...unreached].join("\n"));
       if (answer.isUnconfined)
         ctx.log.warn("Chromium ran without its own sandbox, which this machine or user does not allow");
       return { ...answer, problems: [...unreached, ...answer.problems], image: await readFile(output) };
