@@ -92,13 +92,25 @@ test("a page that is huge, endless, binary, missing, a loop or private gets a cl
   expect(intranet.connections).toBe(0);
 });
 
-test("the built hub reads a page over HTTPS, if the certificate is trusted and names the host", async ({ hubProcess, dataDir, model }) => {
+test("the built hub reads a page over HTTPS, if the certificate is trusted and names the host", async ({
+  hubProcess,
+  dataDir,
+  model,
+}) => {
   const { port } = await serve((_, response) => response.end("<html><h1>Safe</h1>"), selfSigned(dataDir));
-  const env = { CADRE_ALLOW_PRIVATE: `localhost:${port},127.0.0.1:${port}`, NODE_EXTRA_CA_CERTS: join(dataDir, "cert") };
+  const env = {
+    CADRE_ALLOW_PRIVATE: `localhost:${port},127.0.0.1:${port}`,
+    NODE_EXTRA_CA_CERTS: join(dataDir, "cert"),
+  };
   const api = await (await (await hubProcess("builtin", env)).start()).ownerApi();
   await api.post("/api/providers", model.provider());
   const urls = [`localhost:${port}`, `https://127.0.0.1:${port}`];
-  const results = await makeCalls(model, await Chat.open(api), urls.join(" "), urls.map((url) => reads(url)));
+  const results = await makeCalls(
+    model,
+    await Chat.open(api),
+    urls.join(" "),
+    urls.map((url) => reads(url)),
+  );
   expect(results).toEqual([expect.stringContaining("# Safe"), expect.stringContaining("is not trusted")]);
 });
 
@@ -202,7 +214,9 @@ test("in a private chat, an address that the agent made up waits for the person"
 test("an address in the person's answer to a question is theirs", async ({ web, site, model }) => {
   site.pages["/caf%C3%A9"] = "Open";
   const chat = await web.openChat();
-  const { id } = await raiseCard(web, chat, "Read my site", [callsTool("ask_user", { questions: [{ text: "Where?" }] })]);
+  const { id } = await raiseCard(web, chat, "Read my site", [
+    callsTool("ask_user", { questions: [{ text: "Where?" }] }),
+  ]);
   model.script("ceo", [callsTool(...reads(`${site.url}/caf%C3%A9`)), says("Read it.")]);
   await web.api.post(`/api/conversations/ceo/cards/${id}`, { answers: [`${site.url}/café。谢谢`] });
   await chat.waitFor("Read it.");

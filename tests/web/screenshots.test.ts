@@ -63,8 +63,9 @@ describe.skipIf(!inject("chromium"))("screenshots", { timeout: 180_000 }, () => 
       ),
       "/inward": redirects(intranet.url),
       "/last": (response) => heard.then(() => response.end()),
-      "/": `<!doctype html><title>Shop</title><link rel="stylesheet" href="look.css"><link rel="preconnect" href="${intranet.url}">
-        <div><img src="/inward" hidden><img src="/gone.png" hidden><img src="/last" hidden><iframe src="${intranet.url}" hidden></iframe></div><div></div>
+      "/": `<!doctype html><meta http-equiv="content-security-policy" content="script-src 'unsafe-inline'">
+        <title>Shop</title><link rel="stylesheet" href="look.css"><link rel="preconnect" href="${intranet.url}">
+        <div><img src="/inward" hidden><img src="/gone.png" hidden><img src="/last" hidden><iframe src="${intranet.url}" hidden></iframe></div><div><form><input name="email"><input type="password"></form></div>
         <script>
           const call = new RTCPeerConnection({ iceServers: [{ urls: "stun:127.0.0.1:${stun.address().port}" }] });
           call.createDataChannel("a");

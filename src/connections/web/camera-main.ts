@@ -4,6 +4,7 @@ import { rmSync, writeSync } from "node:fs";
 import { createInterface } from "node:readline";
 import { type Browser, chromium, errors, type Page } from "playwright-core";
 import { screens, webLimits } from "../../protocol/web.ts";
+import { unlessAborted } from "../../store/patience.ts";
 import type { CameraAnswer, CameraJob, Sighting } from "./camera-job.ts";
 
 const { loadMs, heightPixels } = webLimits.screenshot;
@@ -17,6 +18,8 @@ const args = [
   "--disable-quic",
   "--webrtc-ip-handling-policy=disable_non_proxied_udp",
   "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
+  // Chromium would describe each form that it sees to Google.
+  "--autofill-server-url=about:blank",
   "--js-flags=--max-old-space-size=512",
 ];
 
@@ -52,9 +55,10 @@ async function look(page: Page, job: CameraJob): Promise<Sighting> {
   await page.waitForLoadState("networkidle", { timeout: settleMs }).catch(unlessSlow);
 
   const { width, height } = screens[job.device];
-  const sizes = "[document.documentElement.scrollWidth, Math.max(document.documentElement.scrollHeight, document.body?.scrollHeight ?? 0), innerHeight]";
-  // Unlike `evaluate`, this gives up on a page whose script never ends.
-  const measured = (await (await page.waitForFunction(sizes, undefined, { timeout: loadMs / 2 })).jsonValue()) as number[];
+  const sizes =
+    "[document.documentElement.scrollWidth, Math.max(document.documentElement.scrollHeight, document.body?.scrollHeight ?? 0), innerHeight]";
+  // A script that never ends would keep this waiting.
+  const measured = await unlessAborted(page.evaluate<number[]>(sizes), AbortSignal.timeout(loadMs / 2));
   const [wide = width, tall = height, shown = height] = measured.map((size) => Number(size) || undefined);
   if (wide > width + 1) report(`The page is ${wide} px wide, on a screen of ${width}.`);
   const count = Math.ceil(tall / shown);

@@ -19,6 +19,8 @@ const marks: Record<string, string> = { b: "**", strong: "**", i: "*", em: "*", 
 /** A cell or a link with more in it than this holds a layout, whose blocks get their own lines again. */
 const longestInlineChars = 500;
 const longestAddress = 2000;
+const mostCodeLines = 30_000;
+const mostColumns = 100;
 
 /** A page as Markdown with whole addresses. What the page marks as its content comes first. */
 export async function convertHtml(pieces: AsyncIterable<string>, url: URL): Promise<Converted> {
@@ -212,7 +214,9 @@ class PageWriter {
     if (!code) return;
     const fence = code.includes("```") ? "~~~~" : "```";
     this.#out.endParagraph();
-    for (const line of [fence + language, ...code.split("\n"), fence]) this.#out.verbatim(line);
+    const lines = code.split("\n", mostCodeLines);
+    this.isCut ||= lines.length === mostCodeLines;
+    for (const line of [fence + language, ...lines, fence]) this.#out.verbatim(line);
     this.#out.endParagraph();
   }
 
@@ -274,13 +278,14 @@ class PageWriter {
     return () => {
       if (table.cells > 0) this.#out.words(" |");
       this.#out.endLine();
-      if (table.cells > 0 && table.rows++ === 0) this.#out.verbatim(`|${" --- |".repeat(table.cells)}`);
+      if (table.cells > 0 && table.rows++ === 0)
+        this.#out.verbatim(`|${" --- |".repeat(Math.min(table.cells, mostColumns))}`);
     };
   }
 
   #cell({ colspan = "" }: Attributes): Undo {
     const table = this.#tables.at(-1);
-    const span = Math.min(Math.max(Number.parseInt(colspan, 10) || 1, 1), 50);
+    const span = Math.min(Math.max(Number.parseInt(colspan, 10) || 1, 1), mostColumns);
     if (table) table.cells += span;
     this.#out.words(" | ");
     return this.#inside(["oneLine", "cell"], () => this.#out.words(" |".repeat(span - 1)));
