@@ -2,11 +2,12 @@ import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { expect } from "vitest";
+import { automate, callHook } from "../automations/support.ts";
 import { selfSigned, serve } from "../sandbox/servers.ts";
 import { Chat } from "../support/chat.ts";
 import { callsTool, says } from "../support/model/replies.ts";
 import { png, textPdf } from "../support/sample-files.ts";
-import { delegates, openThread } from "../support/threads.ts";
+import { delegates, eventually, openThread } from "../support/threads.ts";
 import { createProject, resultsOfRun } from "../support/work.ts";
 import { makeCalls, neverEnds, raiseCard, redirects, serves, test } from "./site.ts";
 
@@ -221,6 +222,16 @@ test("an address in the person's answer to a question is theirs", async ({ web, 
   await web.api.post(`/api/conversations/ceo/cards/${id}`, { answers: [`${site.url}/café。谢谢`] });
   await chat.waitFor("Read it.");
   expect(chat.results().at(-1).text).toContain("Open");
+});
+
+test("an automation opens the address in its step, but not one in a webhook's body", async ({ web, site, model }) => {
+  site.pages["/news"] = "News";
+  await createProject(web.api);
+  const automation = await automate(web.api, { prompt: `Sum up ${site.url}/news`, webhook: true });
+  model.script("captain", [callsTool(...reads(`${site.url}/news`)), callsTool(...reads(`${site.url}/other`))]);
+  await callHook(automation, `${site.url}/other`);
+  const card = await eventually(web.api, () => web.store.read.card.findFirst());
+  expect([card.status, site.paths]).toEqual(["open", ["/news"]]);
 });
 
 test("a subagent opens what the person gave its thread, but not what its brief made up", async ({
