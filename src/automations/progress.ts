@@ -88,6 +88,17 @@ export async function advanceFiring(tx: Tx, id: string, project: ProjectWithRost
     const outside = { source: "the step before", text: result?.text || "(It had nothing to say.)" };
     return postStep(tx, { ...firing, step: step + 1 }, project, outside);
   }
-  if (result && to) await relayToApp(tx, to, result);
-  await endFiring(tx, firing, { status: result ? "done" : "quiet" });
+  const where = {
+    status: "draft" as const,
+    personId: automation.authorId,
+    conversationId,
+    seq: { gt: firing.seq as number },
+  };
+  const drafts = await tx.db.email.findMany({ where, select: { id: true }, orderBy: { seq: "asc" } });
+  const news = [
+    ...(result ? [result] : []),
+    ...drafts.map(({ id }) => ({ text: "It has written an e-mail.", cardId: id })),
+  ];
+  if (to) for (const item of news) await relayToApp(tx, to, item);
+  await endFiring(tx, firing, { status: news.length > 0 ? "done" : "quiet" });
 }

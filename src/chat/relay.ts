@@ -6,7 +6,7 @@ import { newId } from "../store/ids.ts";
 import type { Db, Tx } from "../store/store.ts";
 import { storable } from "../store/text.ts";
 
-/** `text` is Markdown, and `cardId` an open card of the thread, which can then be answered from the app. */
+/** `text` is Markdown, and `cardId` an open card or an e-mail draft of the thread, which can then be answered from the app. */
 export type Relayed = { text: string; files?: Pick<StoredFile, "id" | "name">[]; cardId?: string };
 
 /** Where the person last wrote to the bot in private, from an account that is still theirs: in `app`, or in any. */

@@ -1,10 +1,11 @@
 import type { Logger } from "pino";
-import { appendEntries, notice } from "../chat/entries.ts";
+import { appendEntries, notice, readEntries } from "../chat/entries.ts";
 import { appsReaching, isKeptFrom, outOfReach, privateChatOf, type Relayed } from "../chat/relay.ts";
 import type { Conversation, Relay } from "../store/generated/client.ts";
 import type { Store, Tx } from "../store/store.ts";
 import { watchRows } from "../store/watch.ts";
 import { cardLetter } from "./card-letters.ts";
+import { emailLetter } from "./email-letters.ts";
 import { type Letter, owe } from "./outbox.ts";
 import { threadName } from "./visits.ts";
 import { literal, paragraphs, withFullLinks } from "./wording.ts";
@@ -38,12 +39,20 @@ async function handOver(tx: Tx, relay: Relay & { conversation: Conversation }, p
   }
   const { conversationId } = place;
   const send = (letter: Letter): Promise<void> => owe(tx, { ...place, threadId: "" }, { ...letter, conversationId });
-  await send({ text: paragraphs(threadName(thread, publicUrl), withFullLinks(relay.text, publicUrl)) });
+  const isThread = thread.kind === "thread";
+  await send({ text: paragraphs(isThread && threadName(thread, publicUrl), withFullLinks(relay.text, publicUrl)) });
   const files: Required<Relayed>["files"] = JSON.parse(relay.files);
   for (const file of files) await send({ text: literal(file.name), fileId: file.id });
-  const card = cardId && (await tx.db.card.findUnique({ where: { id: cardId } }));
-  if (card) return send(await cardLetter(tx.db, card));
-  // The person may well answer it there, to an agent that has not seen it.
-  const sent = `The thread ${JSON.stringify(thread.title)} (${thread.id}) sent its latest result here.`;
-  await appendEntries(tx, conversationId, [notice("info", "relayed", sent)]);
+  if (cardId) {
+    const card = await tx.db.card.findUnique({ where: { id: cardId } });
+    const letter = await (card ? cardLetter(tx.db, card) : emailLetter(tx.db, cardId, publicUrl));
+    if (letter) await send(letter);
+  } else if (isThread) await tellAgent(tx, conversationId, thread);
+}
+
+/** The person may well answer a result where it arrived, to an agent that has not seen it. */
+async function tellAgent(tx: Tx, conversationId: string, { id, title }: Conversation): Promise<void> {
+  const text = `The thread ${JSON.stringify(title)} (${id}) sent its latest result here.`;
+  const [last] = await readEntries(tx.db, conversationId, { limit: 1 });
+  if (last?.text !== text) await appendEntries(tx, conversationId, [notice("info", "relayed", text)]);
 }

@@ -51,17 +51,18 @@ describe.skipIf(!hasChromium)("automations", () => {
     const history = page.getByRole("list", { name: "History" });
     await sees(history, "Done");
     await button(page, "Run now").click();
-    await sees(history, "Nothing to say");
+    await sees(page.getByRole("status", { name: "Latest run" }), "Nothing to say");
     expect(await faultsOf(page, "page")).toEqual([]);
 
     await listed(page).getByRole("img", { name: "Automation" }).waitFor();
     await link(history, /^Open the run/)
       .last()
       .click();
-    await answered(page, "One sound order.");
-    await page.getByText("From the webhook").click();
-    await sees(page, "<b>two loaves</b>");
-    await link(page.getByRole("log"), "Order digest").first().click();
+    const run = page.getByRole("region", { name: "Around the message found" });
+    await sees(run, "One sound order.");
+    await run.getByText("From the webhook").click();
+    await sees(run, "<b>two loaves</b>");
+    await link(run, "Order digest").first().click();
 
     await link(page, "Edit").click();
     await field(page, "Schedule").selectOption("once");

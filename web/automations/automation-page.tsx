@@ -15,7 +15,7 @@ import { dollars, fineDollars } from "../ui/format.ts";
 import { Gauge } from "../ui/gauge.tsx";
 import { LinkButton } from "../ui/link-button.tsx";
 import { Canvas, dotted } from "./canvas.tsx";
-import { History } from "./history.tsx";
+import { History, LatestRun } from "./history.tsx";
 import { automationPath } from "./queries.ts";
 
 type Props = { automation: Automation };
@@ -65,6 +65,7 @@ function Controls({ automation: { id, title, paused }, isMine }: Props & { isMin
           </Button>
         )}
         {isMine && <LinkButton href={`${path}/edit`}>Edit</LinkButton>}
+        {isMine && <LatestRun id={id} />}
         <IconButton icon={Trash2} label="Delete" className="ml-auto" onClick={() => setDeleting(true)} />
       </div>
       {error && <Callout tone="bad">{error.message}</Callout>}

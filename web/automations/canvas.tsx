@@ -44,7 +44,9 @@ export function Canvas({ definition, nextRunAt }: Props): ReactNode {
     <ol aria-label="Trigger and steps" className="mx-auto w-full max-w-lg">
       <Node mark={<Badge icon={iconOf(definition)} />} heading="Trigger">
         {describeTriggers(definition).map((line) => (
-          <p key={line}>{line}</p>
+          <p key={line} className="tabular-nums">
+            {line}
+          </p>
         ))}
         {nextRunAt && !at && new Date(nextRunAt) > new Date() && (
           <p className="text-muted">Next: {localTime(nextRunAt, timeZone)}</p>

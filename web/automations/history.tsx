@@ -1,3 +1,4 @@
+import type { UseInfiniteQueryResult } from "@tanstack/react-query";
 import type { ReactNode } from "react";
 import { Link } from "wouter";
 import type { Firing } from "../../src/protocol/automations.ts";
@@ -9,8 +10,27 @@ import { More } from "./more.tsx";
 import { automationPath, usePages } from "./queries.ts";
 import { Status, sources } from "./statuses.tsx";
 
+const useFirings = (id: string): UseInfiniteQueryResult<Firing[]> => usePages(`${automationPath(id)}/firings`);
+
+/** Beside Run now, since the history may be out of sight. */
+export function LatestRun({ id }: { id: string }): ReactNode {
+  const latest = useFirings(id).data?.[0];
+  return (
+    <output
+      aria-label="Latest run"
+      className="flex items-center gap-1.5 px-1 text-sm text-muted max-sm:order-last max-sm:w-full"
+    >
+      {latest && (
+        <>
+          <Status status={latest.status} /> · {when(latest.dueAt)}
+        </>
+      )}
+    </output>
+  );
+}
+
 export function History({ id }: { id: string }): ReactNode {
-  const query = usePages<Firing>(`${automationPath(id)}/firings`);
+  const query = useFirings(id);
   return (
     <Section title="History">
       <Loaded query={query}>
@@ -19,8 +39,8 @@ export function History({ id }: { id: string }): ReactNode {
             <p className="text-sm text-muted">It has not run yet.</p>
           ) : (
             <ul aria-label="History" className="divide-y rounded-lg border bg-raised text-sm">
-              {firings.map((firing) => (
-                <Run key={firing.id} firing={firing} />
+              {firings.map((firing, index) => (
+                <Run key={firing.id} firing={firing} isLatest={index === 0} />
               ))}
             </ul>
           )
@@ -31,8 +51,10 @@ export function History({ id }: { id: string }): ReactNode {
   );
 }
 
-function Run({ firing }: { firing: Firing }): ReactNode {
+function Run({ firing, isLatest }: { firing: Firing; isLatest: boolean }): ReactNode {
   const { status, source, dueAt, startedAt, endedAt, skipped, note, costMicros, conversationId, seq } = firing;
+  // A link into the log shows that part of it as it stood, and not a reply or a card that is under way.
+  const place = endedAt && !isLatest ? `?at=${seq}` : "";
   const facts = [
     when(dueAt),
     sources[source],
@@ -55,11 +77,7 @@ function Run({ firing }: { firing: Firing }): ReactNode {
         {note && <p className="w-full text-muted wrap-anywhere">{note}</p>}
       </div>
       {conversationId && (
-        <Link
-          href={`${threadPath(conversationId)}?at=${seq}`}
-          aria-label={`Open the run of ${when(dueAt)}`}
-          className="link"
-        >
+        <Link href={threadPath(conversationId) + place} aria-label={`Open the run of ${when(dueAt)}`} className="link">
           Open
         </Link>
       )}

@@ -87,7 +87,7 @@ export function RevisionLine({ entry }: { entry: Entry }): ReactNode {
         <div className="flex flex-col gap-2 border-t p-3">
           {approve.error && <Callout tone="bad">{approve.error.message}</Callout>}
           <div className="flex items-center gap-3">
-            <p className="min-w-0 flex-1 text-muted">
+            <p className="min-w-0 flex-1 text-muted tabular-nums">
               {describeTriggers(revision.definition).join(". ")}. It will act in your name.
             </p>
             <Button look="primary" busy={approve.isPending} onClick={() => approve.mutate()}>

@@ -54,7 +54,7 @@ export function StepFields({ draft: { project, steps }, change }: Edit): ReactNo
               <AgentField
                 label="Agent"
                 project={project}
-                none={project === "HQ" ? "The CEO" : "Whoever leads the project"}
+                none={project === "HQ" ? "The CEO" : "The project's lead"}
                 value={agent}
                 onPick={(handle) => edit(index, { agent: handle })}
               />

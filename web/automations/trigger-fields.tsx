@@ -92,6 +92,7 @@ function ScheduleFields({ draft, change }: Edit): ReactNode {
             placeholder="0 8 * * 1-5"
             autoComplete="off"
             spellCheck={false}
+            className="control font-mono"
             {...bind("cron")}
           />
         )}
