@@ -57,17 +57,20 @@ async function startRuns(ctx: Context): Promise<void> {
   const { read } = ctx.store;
   const { atOnce, catchingUp } = limits.automation;
   const running = await read.firing.findMany({ where: { status: "running" }, select: { isCatchUp: true } });
-  while (running.length < atOnce) {
-    const isCatchUp = running.filter((one) => one.isCatchUp).length < catchingUp ? undefined : false;
+  const picked: Fired[] = [];
+  while (running.length + picked.length < atOnce) {
+    const hasRoomToCatchUp = [...running, ...picked].filter(({ isCatchUp }) => isCatchUp).length < catchingUp;
+    const automationId = { notIn: picked.map((firing) => firing.automationId) };
     const firing = await read.firing.findFirst({
-      where: { ...mayStart, isCatchUp },
+      where: { ...mayStart, automationId, isCatchUp: hasRoomToCatchUp ? undefined : false },
       include: { automation: true },
       orderBy: { id: "asc" },
     });
-    if (!firing) return;
-    await orFail(ctx, firing, startFiring(ctx, firing));
-    running.push(firing);
+    if (!firing) break;
+    picked.push(firing);
   }
+  // Together they share a commit, and none waits behind the turn of the one before.
+  await Promise.all(picked.map((firing) => orFail(ctx, firing, startFiring(ctx, firing))));
 }
 
 /** Fires automations and sees their runs through, with one timer for whichever is due next. Returns the way to stop. */

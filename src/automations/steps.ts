@@ -1,4 +1,5 @@
 import { currentActor } from "../access/people.ts";
+import { choiceOf } from "../chat/choice.ts";
 import { beginConversation } from "../chat/conversations.ts";
 import { cadre } from "../chat/entries.ts";
 import { isKeptFrom } from "../chat/relay.ts";
@@ -68,7 +69,7 @@ export async function postStep(
   announceAutomation(tx, automation);
 }
 
-/** One that has been continued in some other app than the automation's is left to that. */
+/** One that is locked in Focus, or continued in some other app than the automation's, is left to that. */
 async function threadOfToday(
   tx: Tx,
   automation: Automation,
@@ -78,7 +79,7 @@ async function threadOfToday(
   const day = dayIn(timeZone);
   const known =
     threadDay === day && (await tx.db.conversation.findUnique({ where: { id: threadId ?? "", closedAt: null } }));
-  if (known && !(app && isKeptFrom(app, known))) return known;
+  if (known && !choiceOf(known)?.focus && !(app && isKeptFrom(app, known))) return known;
   const date = new Date(day).toLocaleDateString("en-GB", { day: "numeric", month: "short", timeZone: "UTC" });
   const title = `${toTitle(automation.title, titleChars)} · ${date}`;
   await tx.db.automation.updateMany({ where: { id }, data: { threadId: blank.id, threadDay: day } });
