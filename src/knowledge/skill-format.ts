@@ -108,7 +108,7 @@ export async function writeSkillFolder(written: Partial<SkillText>, before: Fold
   for (const field of ["name", "description"] as const)
     if (written[field]) document.set(field, maskKeys(written[field]));
   for (const { path, content } of written.files ?? []) files.set(path, Buffer.from(content));
-  const text = `---\n${document.toString({ lineWidth: 0 })}---\n\n${written.instructions ?? earlier.instructions}\n`;
+  const text = `---\n${document.toString({ lineWidth: 0, verifyAliasOrder: false })}---\n\n${written.instructions ?? earlier.instructions}\n`;
   return toSkillFolder(
     Buffer.from(storable(text)),
     [...files].map(([path, content]) => ({ path, content })),

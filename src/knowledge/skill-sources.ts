@@ -5,7 +5,6 @@ import { crc32 } from "node:zlib";
 import type { Entry } from "yauzl";
 import { defaultUsername, parseGitAddress } from "../connections/git-address.ts";
 import { CadreError } from "../protocol/errors.ts";
-import { groupBy } from "../protocol/grouping.ts";
 import { mainFile, type SkillRepository, skillLimits } from "../protocol/skills.ts";
 import { runGit, spawnGit } from "../workspace/git.ts";
 import type { Remotes } from "../workspace/remotes.ts";
@@ -45,33 +44,28 @@ async function readFolder<Listed extends Item>(
   all: Listed[],
   read: Read<Listed>,
 ): Promise<SkillFolder> {
-  const inside = ({ path }: Item): string => (folder === "." ? path : path.slice(folder.length + 1));
-  const items = all.filter((item) => !isClutter(inside(item)));
+  const prefix = folder === "." ? "" : `${folder}/`;
+  const inside = ({ path }: Item): string => path.slice(prefix.length);
+  const items = all.filter((item) => item.path.startsWith(prefix) && !isClutter(inside(item)));
   const link = items.find(({ isLink }) => isLink);
   if (link)
     throw new CadreError("invalid", `${quoted(inside(link))} is a link or a submodule. Put the file itself there.`);
   requireSoundFolder(items.map((item) => ({ path: inside(item), size: item.size })));
   const contents = await read(items);
   const files = items.map((item, index) => ({ path: inside(item), content: contents[index] as Buffer }));
-  const main = files.find(({ path }) => isMain(path)) as FolderFile;
+  const main = files.find(({ path }) => isMain(path) && !path.includes("/")) as FolderFile;
   return toSkillFolder(
     main.content,
     files.filter((file) => file !== main),
   );
 }
 
-/** Each file belongs to the nearest SKILL.md above it. A faulty skill costs only itself. */
+/** A skill is all that lies under its folder, even another SKILL.md. A faulty skill costs only itself. */
 async function findSkills<Listed extends Item>(all: Listed[], read: Read<Listed>): Promise<Found> {
   const items = all.filter(({ path }) => path.length <= 1024 && !/(^|\/)(__MACOSX|node_modules|\.git)\//.test(path));
   const folders = new Set(items.filter(({ path }) => isMain(path)).map(({ path }) => posix.dirname(path)));
   if (folders.size === 0) throw new CadreError("invalid", `There is no ${mainFile} in it, so it holds no skill.`);
   if (folders.size > most.skills) throw sourceTooLarge();
-  const deepestFirst = [...folders].filter((folder) => folder !== ".").sort((a, b) => b.length - a.length);
-  const prefixes = deepestFirst.map((folder) => `${folder}/`);
-  const byFolder = groupBy(
-    items,
-    ({ path }) => prefixes.find((prefix) => path.startsWith(prefix))?.slice(0, -1) ?? ".",
-  );
 
   const found: Found = { skills: [], problems: [] };
   let bytes = 0;
@@ -82,7 +76,7 @@ async function findSkills<Listed extends Item>(all: Listed[], read: Read<Listed>
   };
   for (const folder of [...folders].sort()) {
     try {
-      const skill = await readFolder(folder, byFolder.get(folder) ?? [], readWithinLimit);
+      const skill = await readFolder(folder, items, readWithinLimit);
       if (found.skills.some(({ name }) => name === skill.name))
         throw new CadreError("invalid", `Another skill here is called ${skill.name} too.`);
       found.skills.push(skill);

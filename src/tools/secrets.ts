@@ -9,7 +9,7 @@ import { actingModes } from "../protocol/modes.ts";
 import { type OpenSecret, SecretHosts, SecretName, secretLimits } from "../protocol/secrets.ts";
 import type { Engines } from "../sandbox/engines.ts";
 import { ProcessName, startProcess } from "./background.ts";
-import { runCommand, TimeoutSeconds } from "./run-command.ts";
+import { proposeCommand, runCommand, TimeoutSeconds } from "./run-command.ts";
 import { filesFor } from "./scope.ts";
 
 export const secretSeats: Seat[] = ["ceo", "chat", "run", "delegate"];
@@ -78,7 +78,7 @@ async function requireLendable(
 ): Promise<OpenSecret[]> {
   if ((await engines.kind()) === "builtin")
     throw new CadreError("invalid", "The built-in engine has no network, so a command has no use for a secret.");
-  if (background && ctx.hasReadOutsideText)
+  if (background && secrets.length > 0 && ctx.hasReadOutsideText)
     throw new CadreError("forbidden", "This turn has read outside text, so a secret lasts for one command only.");
   const usable = await secretsOf(ctx);
   return [...new Set(secrets)].sort().map((name) => {
@@ -98,7 +98,7 @@ export const runWithSecretsTool = (engines: Engines): Tool =>
       "Run a bash command with these secrets as variables, such as $NAME and $NAME_ACCOUNT. background is a name under which to start it as start_process does.",
     input: z.object({
       command: z.string().min(1),
-      secrets: z.array(SecretName).min(1).max(secretLimits.inCommand),
+      secrets: z.array(SecretName).max(secretLimits.inCommand),
       background: ProcessName.optional(),
       timeoutSeconds: TimeoutSeconds.optional(),
     }),
@@ -108,6 +108,7 @@ export const runWithSecretsTool = (engines: Engines): Tool =>
     activity: "Running a command",
     describe: ({ command, secrets }) => ({ label: `Running a command with ${secrets.join(", ")}`, command }),
     async propose(input, ctx) {
+      if (input.secrets.length === 0) return proposeCommand(input, ctx);
       const secrets = await requireLendable(ctx, engines, input);
       const hosts = [...new Set(secrets.flatMap((secret) => secret.hosts))].join(", ");
       const warning = ctx.hasReadOutsideText
@@ -130,9 +131,10 @@ export const runWithSecretsTool = (engines: Engines): Tool =>
       const result = await (input.background
         ? startProcess(ctx, checkout, { ...input, name: input.background }, true)
         : runCommand(ctx, checkout, input, true));
+      if (secrets.length === 0) return result;
       const next = ctx.hasReadOutsideText
         ? "Your next step gets a new sandbox, without ignored files."
-        : "This sandbox now reaches only those secrets' hosts. When your turn waits, reads outside text or names other secrets, it is replaced by one without ignored files.";
+        : "This sandbox now reaches only those secrets' hosts. When your turn waits or reads outside text, it is replaced by one without ignored files. To have that now, and the usual network, call this with other secrets or none.";
       return { ...result, text: `${result.text}\n[${next}]` };
     },
   });

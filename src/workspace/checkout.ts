@@ -82,6 +82,7 @@ export class Checkout {
   /** Readies a sandbox for commands that are run `withSecrets`. One that has had other secrets is replaced. */
   async lend(secrets: OpenSecret[]): Promise<void> {
     if (!isDeepStrictEqual(this.#loan?.secrets, secrets)) this.endLoan();
+    if (secrets.length === 0) return;
     await this.#inSandbox(async () => {
       if (!this.#egress) throw new CadreError("invalid", "Commands here have no network, so they get no secrets.");
       this.#loan ??= new Loan(secrets);

@@ -57,6 +57,7 @@ test("an upload is shown first, and only what is picked is installed", async ({ 
   const zip = zipSync({
     "pack/pdf/SKILL.md": main,
     "pack/pdf/logo.png": new Uint8Array([137, 0, 1]),
+    "pack/pdf/template/SKILL.md": strToU8("Fill this in."),
     "pack/pdf/.env": strToU8("KEY=1"),
     "pack/.claude/skills/tone/skill.md": strToU8(skillText("tone")),
     "pack/broken/SKILL.md": strToU8("Hello"),
@@ -64,8 +65,14 @@ test("an upload is shown first, and only what is picked is installed", async ({ 
   });
   const { body: preview } = await upload(hub.api, { "pack.zip": zip });
   expect(preview).toMatchObject({
-    skills: [{ name: "tone" }, { name: "pdf", files: [{ path: "SKILL.md" }, { path: "logo.png", isText: false }] }],
-    problems: [expect.stringContaining("“pack/broken”: SKILL.md must begin")],
+    skills: [
+      { name: "tone" },
+      {
+        name: "pdf",
+        files: [{ path: "SKILL.md" }, { path: "logo.png", isText: false }, { path: "template/SKILL.md" }],
+      },
+    ],
+    problems: [expect.stringContaining("“pack/broken”: SKILL.md must begin"), expect.stringContaining("template")],
   });
   const shown = `/api/skill-previews/${preview.id}/pdf/file?path=SKILL.md`;
   expect((await hub.api.get(shown)).text).toBe(skillText("pdf"));
@@ -98,6 +105,7 @@ test("a malformed or hostile upload is refused with its cause", async ({ hub }) 
     [{ "SKILL.md": skillText("My Skill") }, /name: Use small letters/],
     [{ "SKILL.md": skillText("a", "Hi", "") }, /description: Say what/],
     [{ "SKILL.md": skillText("a", "Hi", "Use when: ever") }, /Line 3 .*quotes/],
+    [{ "SKILL.md": skillText("a", "Hi", "[".repeat(15_000)) }, /not valid YAML/],
     [{ "SKILL.md": skillText("a", "") }, /no instructions/],
     [{ "SKILL.md": skillText("a", "x".repeat(200_000)) }, /128 KiB/],
     [{ "SKILL.md": Buffer.from(skillText("a", "café"), "latin1") }, /Save it as UTF-8/],

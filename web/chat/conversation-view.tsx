@@ -132,7 +132,9 @@ export function ConversationView({
               footnote={
                 openCardOf(state.entries)?.kind === "approval"
                   ? "Sending a message refuses the approval above."
-                  : footnote
+                  : openCardOf(state.entries)?.kind === "secret"
+                    ? "Enter it on the card above, not here."
+                    : footnote
               }
               onSend={send}
               onStop={() => store.stop()}

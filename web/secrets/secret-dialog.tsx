@@ -41,7 +41,7 @@ export function NewSecretDialog({ typed, onClose }: { typed?: string; onClose():
               />
               <SelectField label="Kind" onChange={({ target }) => setHasAccount(target.value !== "key")}>
                 <option value="key">A key</option>
-                <option value="sign-in">An account and password</option>
+                <option value="sign-in">A sign-in</option>
               </SelectField>
             </div>
             <ValueFields hasAccount={hasAccount} />
@@ -49,7 +49,7 @@ export function NewSecretDialog({ typed, onClose }: { typed?: string; onClose():
         )}
         <HostsField />
         <SelectField label="Who can have agents use it" name="project">
-          <option value="">Only I, in my private conversations</option>
+          <option value="">Only me, in my private conversations</option>
           {mayChange &&
             projects.map(({ key, name }) => (
               <option key={key} value={key}>

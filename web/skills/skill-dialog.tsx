@@ -1,8 +1,9 @@
+import { useQuery } from "@tanstack/react-query";
 import { Trash2 } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import type { Skill } from "../../src/protocol/skills.ts";
 import { api } from "../api/client.ts";
-import { useAction, useApi } from "../api/queries.ts";
+import { useAction } from "../api/queries.ts";
 import { Button } from "../ui/button.tsx";
 import { Dialog } from "../ui/dialog.tsx";
 import { Actions, Field, Form, TextField } from "../ui/form.tsx";
@@ -13,7 +14,7 @@ import { FileList } from "./file-list.tsx";
 type EditorProps = { project?: string; skill?: Skill; onDelete?(): void; onClose(): void };
 
 function Editor({ project, skill, onDelete, onClose }: EditorProps): ReactNode {
-  // The fields keep the text that they opened with, so the save must name that version.
+  // The fields keep the text that they opened with, so the save names that version.
   const [version] = useState(skill?.version);
   const [name, setName] = useState(skill?.name ?? "");
   const save = useAction(
@@ -87,12 +88,12 @@ export function NewSkillDialog(props: Pick<EditorProps, "project" | "onClose">):
 type Props = { id: string; name: string; mayChange: boolean; onDelete(): void; onClose(): void };
 
 export function SkillDialog({ id, name, mayChange, onDelete, onClose }: Props): ReactNode {
-  const query = useApi<Skill>(`/skills/${id}`, ["skill"]);
-  // An earlier copy may still be at hand, and an edit must begin from the newest.
-  const data = query.isStale && !query.isFetchedAfterMount ? undefined : query.data;
+  const path = `/skills/${id}`;
+  // No copy is kept, since an edit must begin from the newest.
+  const query = useQuery({ queryKey: [path], queryFn: () => api<Skill>("GET", path), gcTime: 0 });
   return (
     <Dialog title={name} isWide onClose={onClose}>
-      <Loaded query={{ ...query, data }}>
+      <Loaded query={query}>
         {(skill) =>
           mayChange ? (
             <Editor skill={skill} onDelete={onDelete} onClose={onClose} />
