@@ -78,7 +78,7 @@ async function parseFrontMatter(source: string): Promise<Document> {
   if (source.length > skillLimits.frontMatterChars)
     throw new CadreError("too_large", `The front matter can hold ${skillLimits.frontMatterChars / 1024} KiB.`);
   // In this schema every value is text, so a skill called 404 keeps its name.
-  const document = (await import("yaml")).parseDocument(source, { schema: "failsafe" });
+  const document = (await import("yaml")).default.parseDocument(source, { schema: "failsafe" });
   const [error] = document.errors;
   if (!error) return document;
   throw invalid(

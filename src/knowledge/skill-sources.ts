@@ -90,7 +90,7 @@ async function findSkills<Listed extends Item>(all: Listed[], read: Read<Listed>
 }
 
 async function skillsInZip(bytes: Buffer): Promise<Found> {
-  const { fromBufferPromise } = await import("yauzl");
+  const { fromBufferPromise } = (await import("yauzl")).default;
   try {
     // yauzl refuses a path that leads out, and fails a stream at the first byte past its declared size.
     const zip = await fromBufferPromise(bytes, { validateEntrySizes: true });

@@ -155,3 +155,10 @@ test("a repository's skills are imported as they were shown, by its address or a
   expect((await look(page, server.token)).skills).toMatchObject([{ name: "b" }]);
   expect(readdirSync(join(dataDir, "repositories/drafts"))).toEqual([]);
 });
+
+test("the built hub, which loads its libraries on first use, reads a zip", async ({ hubProcess }) => {
+  const hub = await hubProcess();
+  await hub.start();
+  const { body } = await upload(hub.api, { "pdf.zip": zipSync({ "SKILL.md": main }) });
+  expect(await install(hub.api, body)).toMatchObject([{ name: "pdf" }]);
+});
