@@ -77,8 +77,10 @@ export function split(text: string): { frontMatter: string; instructions: string
 async function parseFrontMatter(source: string): Promise<Document> {
   if (source.length > skillLimits.frontMatterChars)
     throw new CadreError("too_large", `The front matter can hold ${skillLimits.frontMatterChars / 1024} KiB.`);
+  // Text that was copied from a page has no-break spaces, which YAML takes for letters.
+  const yaml = source.replaceAll("\u00a0", " ");
   // In this schema every value is text, so a skill called 404 keeps its name.
-  const document = (await import("yaml")).default.parseDocument(source, { schema: "failsafe" });
+  const document = (await import("yaml")).default.parseDocument(yaml, { schema: "failsafe" });
   const [error] = document.errors;
   if (!error) return document;
   throw invalid(

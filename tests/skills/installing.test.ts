@@ -157,8 +157,7 @@ test("a repository's skills are imported as they were shown, by its address or a
 });
 
 test("the built hub, which loads its libraries on first use, reads a zip", async ({ hubProcess }) => {
-  const hub = await hubProcess();
-  await hub.start();
-  const { body } = await upload(hub.api, { "pdf.zip": zipSync({ "SKILL.md": main }) });
-  expect(await install(hub.api, body)).toMatchObject([{ name: "pdf" }]);
+  const api = await (await (await hubProcess()).start()).ownerApi();
+  const { body } = await upload(api, { "pdf.zip": zipSync({ "SKILL.md": main }) });
+  expect(await install(api, body)).toMatchObject([{ name: "pdf" }]);
 });
