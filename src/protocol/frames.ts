@@ -11,12 +11,12 @@ export type Box = { x: number; y: number; width: number; height: number };
 
 export const whole: Box = { x: 0, y: 0, width: 1, height: 1 };
 
-/** Of 255, in any one colour. */
-const noiseLevel = 40;
+/** Of 255. Codecs keep brightness far better than colour. */
+const noise = { brightness: 24, colour: 50 };
 const blockSide = 4;
 /** Fewer pixels than this are noise too. */
-const speckPixels = 4;
-const caret = { width: 12, height: 28, uprightness: 1.3, filled: 0.85, most: 4 };
+const speckPixels = 3;
+const caret = { width: 12, height: 28, uprightness: 1.3, leastHeight: 5, filled: 0.7, most: 4 };
 
 export function sketchOf({ width: fullWidth, height: fullHeight, data: full }: Pixels): Sketch {
   const [width, height] = [fullWidth >> 1, fullHeight >> 1];
@@ -31,7 +31,7 @@ export function sketchOf({ width: fullWidth, height: fullHeight, data: full }: P
 }
 
 /** Pixels that differ and lie together. Its edges are inclusive. */
-type Patch = { left: number; top: number; right: number; bottom: number; pixels: number; lighter: number };
+type Patch = { left: number; top: number; right: number; bottom: number; pixels: number };
 
 function join(patch: Patch, other: Patch): Patch {
   patch.left = Math.min(patch.left, other.left);
@@ -39,9 +39,12 @@ function join(patch: Patch, other: Patch): Patch {
   patch.right = Math.max(patch.right, other.right);
   patch.bottom = Math.max(patch.bottom, other.bottom);
   patch.pixels += other.pixels;
-  patch.lighter += other.lighter;
   return patch;
 }
+
+const isNoise = (red: number, green: number, blue: number): boolean =>
+  Math.abs(0.3 * red + 0.59 * green + 0.11 * blue) <= noise.brightness &&
+  Math.max(Math.abs(red), Math.abs(green), Math.abs(blue)) <= noise.colour;
 
 /** By their place in a grid with `columns` to a row. */
 function changedBlocks(before: Sketch, after: Sketch, columns: number): Map<number, Patch> {
@@ -49,9 +52,8 @@ function changedBlocks(before: Sketch, after: Sketch, columns: number): Map<numb
   const step = (index: number): number => (after.data[index] as number) - (before.data[index] as number);
   for (let y = 0, at = 0; y < after.height; y++) {
     for (let x = 0; x < after.width; x++, at += 3) {
-      if (Math.max(Math.abs(step(at)), Math.abs(step(at + 1)), Math.abs(step(at + 2))) <= noiseLevel) continue;
-      const lighter = step(at) + step(at + 1) + step(at + 2) > 0 ? 1 : 0;
-      const pixel = { left: x, top: y, right: x, bottom: y, pixels: 1, lighter };
+      if (isNoise(step(at), step(at + 1), step(at + 2))) continue;
+      const pixel = { left: x, top: y, right: x, bottom: y, pixels: 1 };
       const place = Math.floor(y / blockSide) * columns + Math.floor(x / blockSide);
       const block = blocks.get(place);
       if (block) join(block, pixel);
@@ -84,11 +86,23 @@ function patchesBetween(before: Sketch, after: Sketch): Patch[] {
   return patches;
 }
 
-/** A caret or a pointer is small and upright, and only comes or goes. One digit that becomes another does both. */
-function isCaret({ left, top, right, bottom, pixels, lighter }: Patch): boolean {
-  const [width, height] = [right - left + 1, bottom - top + 1];
-  if (width > caret.width || height > caret.height || height < width * caret.uprightness) return false;
-  return lighter === 0 || lighter === pixels || pixels >= width * height * caret.filled;
+function isBlank({ width, data }: Sketch, { left, top, right, bottom }: Patch): boolean {
+  const corner = 3 * (top * width + left);
+  for (let y = top; y <= bottom; y++)
+    for (let at = 3 * (y * width + left); at < 3 * (y * width + right + 1); at++)
+      if (Math.abs((data[at] as number) - (data[corner + (at % 3)] as number)) > noise.colour) return false;
+  return true;
+}
+
+/** A caret or a pointer is small and upright, and solid or alone. Where one digit becomes another, both pictures have ink. */
+function isCaret(patch: Patch, pictures: Sketch[]): boolean {
+  const [width, height] = [patch.right - patch.left + 1, patch.bottom - patch.top + 1];
+  if (width > caret.width || height > caret.height) return false;
+  const isAlone = pictures.some((picture) => isBlank(picture, patch));
+  // The cursor of some terminals is an underscore.
+  if (height <= 2) return isAlone && width > height;
+  if (height < width * caret.uprightness) return false;
+  return isAlone || (height >= caret.leastHeight && patch.pixels >= width * height * caret.filled);
 }
 
 /** The part that has changed, unless all that differs is noise or a caret. */
@@ -96,7 +110,7 @@ export function changeBetween(before: Sketch, after: Sketch): Box | undefined {
   const { width, height } = after;
   if (before.width !== width || before.height !== height) return whole;
   const patches = patchesBetween(before, after).filter(({ pixels }) => pixels >= speckPixels);
-  const real = patches.length > caret.most ? patches : patches.filter((patch) => !isCaret(patch));
+  const real = patches.length > caret.most ? patches : patches.filter((patch) => !isCaret(patch, [before, after]));
   if (real.length === 0) return undefined;
   const { left, top, right, bottom } = real.reduce(join);
   return { x: left / width, y: top / height, width: (right - left + 1) / width, height: (bottom - top + 1) / height };

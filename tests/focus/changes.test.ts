@@ -78,6 +78,7 @@ describe("text", () => {
   test("a result is the same in any order, colours and line endings", () => {
     const printed = "\uFEFF\u001b[32mb ok\u001b[0m\r\n10%\r100%\r\n\r\na ok\r\n";
     expect(fingerprintOf(linesOf(printed))).toBe(fingerprintOf(["a ok", "b ok", "100%"]));
+    expect(linesOf("\0\0\0\0\0\0Error: full\rretrying\n")).toEqual(["Error: full", "retrying"]);
   });
 
   test("binary junk is one line, and words among it survive", () => {

@@ -11,17 +11,29 @@ const junk = /[\0-\x08\x0b-\x1f\x7f\uFFFD]/g;
 
 const isJunk = (text: string): boolean => text.replace(junk, "").length < 0.8 * text.length;
 
-/** The lines that a terminal would show, with keys masked. */
+/** What a carriage return writes over is gone, as in a terminal, unless it is trouble. */
+const shownOf = (written: string): string[] =>
+  written
+    .split("\r")
+    .filter(Boolean)
+    .map((part) => part.slice(0, lineChars).toWellFormed())
+    .filter((part, index, all) => index === all.length - 1 || isTrouble(part));
+
+const isNotRepeat = (line: string, index: number, lines: string[]): boolean => line !== lines[index - 1];
+
+/** The lines that a person would read, with keys masked. */
 export function linesOf(output: string): string[] {
-  const text = maskKeys(stripVTControlCharacters(output)).replace(/^\uFEFF/, "");
+  // A log that is truncated under its writer begins with a hole of zeros.
+  const text = maskKeys(stripVTControlCharacters(output).replace(/^\uFEFF|\0{4,}/g, ""));
   // Between two newlines that happen to be close, random bytes often pass for text.
   const shortest = isJunk(text.replaceAll("\r", "")) ? 16 : 0;
-  const lines = text.split("\n").flatMap((written) => {
-    const line = (written.split("\r").findLast(Boolean) ?? "").slice(0, lineChars).toWellFormed();
-    if (!line.trim()) return [];
-    return isJunk(line) || line.length < shortest ? binary : line.replace(junk, "\uFFFD").trimEnd();
-  });
-  return lines.filter((line, index) => line !== binary || lines[index - 1] !== binary);
+  return text
+    .split("\n")
+    .filter(isNotRepeat)
+    .flatMap(shownOf)
+    .filter((line) => line.trim())
+    .map((line) => (isJunk(line) || line.length < shortest ? binary : line.replace(junk, "\uFFFD").trimEnd()))
+    .filter(isNotRepeat);
 }
 
 const months = "jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec";

@@ -1,3 +1,4 @@
+import { setImmediate as yieldToOthers } from "node:timers/promises";
 import { describeEnd } from "../../workspace/commands.ts";
 import { isTrouble, linesOf, NewLines } from "./lines.ts";
 import { LogFile } from "./log-file.ts";
@@ -5,6 +6,7 @@ import { Process } from "./process.ts";
 import type { Change, Sight, Source } from "./source.ts";
 import type { Workbench } from "./workbench.ts";
 
+const linesAtOnce = 2000;
 const lastWordsChars = 2000;
 const longestUnfinished = 16 * 1024;
 
@@ -37,11 +39,11 @@ export class Stream implements Source {
     if (this.#revision !== this.#bench.revision) this.#lines.forgetLastTaken();
     this.#revision = this.#bench.revision;
 
-    let isMoving = this.#log ? this.#add(await this.#log.read()) : false;
+    let isMoving = this.#log ? await this.#add(await this.#log.read()) : false;
     if (this.#process) {
       const { output, end, timeoutMs = 0 } = await this.#process.read();
       if (this.#log) this.#lastWords = (this.#lastWords + output).slice(-longestUnfinished);
-      else isMoving = this.#add(output, Boolean(end));
+      else isMoving = await this.#add(output, Boolean(end));
       if (end) {
         const said = linesOf(this.#lastWords).join("\n").slice(-lastWordsChars);
         this.#ending = `${said}\n${describeEnd(end, timeoutMs)}`.trim();
@@ -66,16 +68,20 @@ export class Stream implements Source {
   }
 
   /** A line with no end waits for one, until the text stops coming. Says whether any was new. */
-  #add(text: string, isLast = false): boolean {
+  async #add(text: string, isLast = false): Promise<boolean> {
     const all = this.#unfinished + text;
     const isWhole = isLast || !text || all.length - all.lastIndexOf("\n") > longestUnfinished;
     const cut = isWhole ? all.length : all.lastIndexOf("\n") + 1;
     this.#unfinished = all.slice(cut);
     const lines = linesOf(all.slice(0, cut));
-    const hasNews = this.#lines.add(lines, Date.now());
+    const before = this.#lines.count;
+    for (let at = 0; at < lines.length; at += linesAtOnce) {
+      if (at > 0) await yieldToOthers();
+      this.#lines.add(lines.slice(at, at + linesAtOnce), Date.now());
+    }
     // What a program says as it starts is how things stand, unless it is trouble.
     const isGreeting = this.#process && this.#looks === 1 && !isLast && !lines.some(isTrouble);
     if (isGreeting) this.#lines.dismiss();
-    return hasNews && !isGreeting;
+    return this.#lines.count > before;
   }
 }
