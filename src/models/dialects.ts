@@ -31,7 +31,7 @@ let patientAgent: Agent | undefined;
 
 /** Node's own `fetch` gives up after five minutes of silence. The caller has a deadline of its own. */
 async function fetchPatiently(url: Parameters<typeof fetch>[0], init: RequestInit): Promise<Response> {
-  const undici = await import("undici");
+  const { default: undici } = await import("undici");
   patientAgent ??= new undici.Agent({ headersTimeout: 0, bodyTimeout: 0 });
   // Its types are the same as Node's in all but their version.
   return undici.fetch(url as string, { ...(init as object), dispatcher: patientAgent }) as unknown as Promise<Response>;
