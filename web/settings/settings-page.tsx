@@ -9,7 +9,6 @@ import { EnginePicker } from "../setup/engine-picker.tsx";
 import { settingsTabs } from "../shell/pages.ts";
 import { SkillsSection } from "../skills/skills-section.tsx";
 import { Loaded } from "../ui/states.tsx";
-import { Tabs } from "../ui/tabs.tsx";
 import { useTitle } from "../ui/use-title.ts";
 import { AccountSettings } from "./account-settings.tsx";
 import { AppearanceSettings } from "./appearance-settings.tsx";
@@ -18,6 +17,7 @@ import { ChatSettings } from "./chat-settings.tsx";
 import { HoursSettings } from "./hours-settings.tsx";
 import { ModelSettings } from "./model-settings.tsx";
 import { Section } from "./section.tsx";
+import { SettingsNav } from "./settings-nav.tsx";
 import { WebSettings } from "./web-settings.tsx";
 
 function SandboxSettings(): ReactNode {
@@ -54,20 +54,13 @@ export function SettingsPage({ tab, app }: { tab?: string; app?: string }): Reac
   const Page: ComponentType<{ page?: string }> = pages[current];
   useTitle(current);
   return (
-    <div className="h-full scroll-pb-28 overflow-y-auto">
-      <div className="mx-auto max-w-2xl px-5 pt-6">
-        <h1 className="mb-2 text-xl font-semibold tracking-tight">Settings</h1>
-        <div className="*:flex-wrap *:gap-y-0">
-          <Tabs
-            label="Settings"
-            tabs={settingsTabs.map((name) => ({
-              href: `/settings/${name.toLowerCase()}`,
-              label: name,
-              current: name === current,
-            }))}
-          />
+    <div className="@container h-full scroll-pb-28 overflow-y-auto">
+      <div className="mx-auto max-w-2xl gap-10 px-5 pt-6 @4xl:flex @4xl:max-w-4xl @4xl:items-start">
+        <div className="@4xl:sticky @4xl:top-6 @4xl:w-40 @4xl:shrink-0">
+          <h1 className="mb-3 text-xl font-semibold tracking-tight">Settings</h1>
+          <SettingsNav current={current} />
         </div>
-        {app && current === "Chat" ? <AppPage app={app} /> : <Page page={app} />}
+        <div className="min-w-0 flex-1 @4xl:-mt-5">{app && current === "Chat" ? <AppPage app={app} /> : <Page page={app} />}</div>
       </div>
     </div>
   );

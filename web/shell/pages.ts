@@ -43,17 +43,10 @@ export const pagesOf = (projectKey: string): Page[] => [
   { href: `/projects/${projectKey}/settings`, name: "Settings", icon: Settings2 },
 ];
 
-export const settingsTabs = [
-  "Models",
-  "Chat",
-  "Mail",
-  "Skills",
-  "Secrets",
-  "Services",
-  "Appearance",
-  "Budget",
-  "Hours",
-  "Sandbox",
-  "Web",
-  "Account",
-] as const;
+export const settingsGroups = {
+  Agents: ["Models", "Web", "Skills", "Services", "Secrets"],
+  You: ["Account", "Appearance", "Chat", "Mail"],
+  Limits: ["Budget", "Hours", "Sandbox"],
+} as const;
+
+export const settingsTabs = Object.values(settingsGroups).flat();
