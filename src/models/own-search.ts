@@ -19,10 +19,10 @@ const tool = (id: `${string}.${string}`, args = {}): HostedTool["tool"] => ({
   args,
 });
 
-/** Fees are the listed ones, in micro-dollars a search. */
+/** Fees are the listed ones, in micro-dollars a search. A second search in a call would bill the first's results again. */
 const offers: Partial<Record<ProviderKind, (modelId: string) => Offer>> = {
-  anthropic: () => ({ tool: tool("anthropic.web_search_20250305", { maxUses: 2 }), fee: { micros: 10_000, most: 2 } }),
-  openai: () => ({ tool: tool("openai.web_search"), options: { maxToolCalls: 2 }, fee: { micros: 10_000, most: 2 } }),
+  anthropic: () => ({ tool: tool("anthropic.web_search_20250305", { maxUses: 1 }), fee: { micros: 10_000, most: 1 } }),
+  openai: () => ({ tool: tool("openai.web_search"), options: { maxToolCalls: 1 }, fee: { micros: 10_000, most: 1 } }),
   // Gemini 2 bills a call once. Later ones bill each query and take no limit, so theirs is far more than is usual.
   google: (modelId) => ({
     tool: tool("google.google_search"),
@@ -32,8 +32,8 @@ const offers: Partial<Record<ProviderKind, (modelId: string) => Offer>> = {
   }),
 };
 
-/** What the provider finds is billed as input. No setting bounds it, so this errs high. */
-const foundTokens = 60_000;
+/** What the provider finds is billed as input. This is OpenAI's limit for it, and the others state none. */
+const foundTokens = 128_000;
 const outputTokens = 4000;
 
 const system =

@@ -9,8 +9,8 @@ const feesOf = async ({ store }) =>
   (await store.read.charge.findMany({ where: { unit: "searches" } })).map(({ costMicros }) => Number(costMicros));
 
 test.for([
-  ["anthropic", "claude-scripted", 20_000],
-  ["openai", "gpt-scripted", 20_000],
+  ["anthropic", "claude-scripted", 10_000],
+  ["openai", "gpt-scripted", 10_000],
   ["google", "gemini-3-flash", 28_000],
   ["google", "gemini-2.5-flash", 35_000],
 ])(
@@ -19,10 +19,11 @@ test.for([
     site.pages["/rye"] = "Four pounds";
     const hub = await launch({ provider: model.provider(kind, { id }), env: { CADRE_ALLOW_PRIVATE: site.host } });
     const url = `${site.url}/rye`;
-    const searches = [
-      { query: "rye", results: [{ url, title: "Rye prices", cited: "Rye is £4" }] },
-      { query: "rye price", results: [{ url: `${site.url}/more`, title: "More" }] },
+    const results = [
+      { url, title: "Rye prices", cited: "Rye is £4" },
+      { url: `${site.url}/more`, title: "More" },
     ];
+    const searches = [{ query: "rye", results }, ...(kind === "google" ? [{ query: "rye price", results: [] }] : [])];
     model.script("searcher", [says("Rye costs four pounds.", { searches, usage })]);
     const [found, page] = await makeCalls(model, await hub.openChat(), "A private question", [
       search(),
@@ -33,6 +34,7 @@ test.for([
 
     const [asked] = model.requestsOf("searcher");
     expect(asked.raw).not.toMatch(/private question|read_file/);
+    if (kind !== "google") expect(asked.mostSearches, "each further search would bill the results again").toBe(1);
     expect([asked.heard, await feesOf(hub)]).toEqual(["price of rye", [fees]]);
     const tokens = model.requests.reduce((sum, { usage }) => sum + 3 * usage.input + 15 * usage.output, 0);
     expect((await hub.api.get("/api/usage")).costMicros).toBe(tokens + fees);
@@ -40,9 +42,12 @@ test.for([
   },
 );
 
-test("a search whose fees might pass the budget is not made, on a free model too", async ({ launch, model }) => {
-  const hub = await launch({ provider: model.provider("anthropic", { price: { input: 0, output: 0 } }) });
-  await hub.api.put("/api/budgets/org", { monthlyUsd: 0.015 });
+test.for([
+  ["fees, on a free model,", 0, 0.009],
+  ["results", 3, 0.35],
+])("a search whose %s might pass the budget is not made", async ([, input, monthlyUsd], { launch, model }) => {
+  const hub = await launch({ provider: model.provider("anthropic", { price: { input, output: 0 } }) });
+  await hub.api.put("/api/budgets/org", { monthlyUsd });
   expect(await makeCalls(model, await hub.openChat(), "Find it", [search()])).toEqual([
     expect.stringContaining("budget"),
   ]);
@@ -62,7 +67,7 @@ test("a search that a crash cut off is charged its fees, and made again", async 
   await hub.kill("SIGKILL");
   await hub.start();
   await model.waitForRequests(4);
-  expect((await api.get("/api/usage")).costMicros).toBe(20_000 + 10_000);
+  expect((await api.get("/api/usage")).costMicros).toBe(2 * 10_000);
 });
 
 test("an address that a search only repeats from the query still asks first", async ({ launch, model, site }) => {
@@ -120,11 +125,24 @@ test("Brave stands in when the provider's search fails, and its key stays in the
   await choose({ forEveryModel: true });
   site.pages["/web/search"] = brave([]);
   expect(await makeCalls(model, chat, "Again", [search()])).toEqual([expect.stringContaining("Nothing was found")]);
-  expect([model.requestsOf("searcher").length, await feesOf(hub), intranet.connections]).toEqual([2, [], 0]);
+  expect([model.requestsOf("searcher").length, intranet.connections]).toEqual([2, 0]);
+  expect(await feesOf(hub)).toEqual([5000, 5000, 5000]);
   expect(JSON.stringify([await hub.api.get("/api/web"), await hub.store.read.preference.findMany()])).not.toContain(
     braveKey,
   );
 
   await hub.api.delete("/api/web/search");
   expect(await hub.store.read.secret.count({ where: { name: "search:key" } })).toBe(0);
+});
+
+test("Brave's fees count against the budget, which stops its searches", async ({ launch, model, site }) => {
+  const hub = await launch({ provider: model.provider("anthropic", { price: { input: 0, output: 0 } }) });
+  const answers = [brave([]), (response) => response.writeHead(429).end(), brave([])];
+  site.pages["/web/search"] = (response, request) => answers.shift()(response, request);
+  await hub.api.put("/api/web/search", { kind: "brave", url: site.url, apiKey: braveKey, forEveryModel: true });
+  await hub.api.put("/api/budgets/org", { monthlyUsd: 0.009 });
+  expect(await makeCalls(model, await hub.openChat(), "Find it", [search(), search(), search()])).toEqual(
+    ["status 429", "Nothing was found", "budget"].map((words) => expect.stringContaining(words)),
+  );
+  expect([await feesOf(hub), await hub.store.read.reservation.count()]).toEqual([[5000], 0]);
 });

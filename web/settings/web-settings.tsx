@@ -107,7 +107,7 @@ function ServiceForm({ current, hasChoice }: { current: SearchService | null; ha
       ) : (
         <Field
           label="API key"
-          hint="From api-dashboard.search.brave.com. Brave bills you itself, outside Cadre's budgets."
+          hint="From api-dashboard.search.brave.com. Each search counts half a cent against the budgets."
           type="password"
           autoComplete="off"
           required={!saved}

@@ -1,5 +1,8 @@
 import { z } from "zod";
 import { requireAdmin } from "../../access/rights.ts";
+import type { Meter } from "../../meter/meter.ts";
+import { type Fee, uncached } from "../../meter/pricing.ts";
+import type { SearchCall } from "../../models/own-search.ts";
 import type { ProviderContext } from "../../models/providers.ts";
 import type { Actor } from "../../protocol/access.ts";
 import { defaultEgress, spellHost, targetOf } from "../../protocol/egress.ts";
@@ -20,6 +23,8 @@ export type ServiceContext = ProviderContext & EgressContext;
 type Dialect = {
   label: string;
   url?: string;
+  /** The listed price of a search. */
+  fee?: Fee;
   path(query: string): string;
   hits: z.ZodType<SearchHit[]>;
   /** What a status means, coming from this service. */
@@ -49,6 +54,7 @@ const dialects: Record<SearchKind, Dialect> = {
   brave: {
     label: "Brave Search",
     url: "https://api.search.brave.com/res/v1",
+    fee: { micros: 5000, most: 1 },
     path: (q) =>
       `web/search?${new URLSearchParams({ q, count: String(webLimits.search.results), text_decorations: "false" })}`,
     hits: z
@@ -69,13 +75,24 @@ const dialects: Record<SearchKind, Dialect> = {
 export const searchService = definePreference<SearchService | null>("search", "provider", null);
 const keyName = "search:key";
 
+/** A service that charges is metered as a model is. A search that fails is free, but one that is stopped may not be. */
 export async function askService(
-  ctx: ServiceContext,
+  ctx: ServiceContext & { meter: Meter },
   service: SearchService,
   query: string,
-  signal: AbortSignal,
+  { scopes, lane, signal }: SearchCall,
 ): Promise<SearchHit[]> {
-  return ask(ctx, service, await ctx.vault.get(ctx.store.read, keyName), query, signal);
+  const { label: model, fee } = dialects[service.kind];
+  const apiKey = await ctx.vault.get(ctx.store.read, keyName);
+  const planned = { model, price: { input: 0, output: 0 }, inputTokens: 0, outputTokens: 0, fee, scopes, lane };
+  const hold = fee && (await ctx.meter.reserve(planned, signal, () => {}));
+  let hits: SearchHit[] | undefined;
+  try {
+    hits = await ask(ctx, service, apiKey, query, signal);
+    return hits;
+  } finally {
+    await hold?.settle(hits || signal.aborted ? { tokens: uncached(0, 0), estimated: !hits, searches: 1 } : null);
+  }
 }
 
 /** It is kept only once it has answered a search. */

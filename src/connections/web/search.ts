@@ -29,7 +29,7 @@ export async function searchWeb(ctx: ServiceContext & CallContext, query: string
     }
   }
   if (!service) throw new CadreError("invalid", `${label} has no web search of its own. ${howToGetOne}`);
-  return { hits: await askService(ctx, service, query, call.signal) };
+  return { hits: await askService(ctx, service, query, call) };
 }
 
 const howToGetOne = "An admin can connect SearXNG or Brave Search in Settings → Web. Pages can be read without one.";
