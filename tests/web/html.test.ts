@@ -63,10 +63,16 @@ test("a page reads the same however it is encoded", async () => {
 
 test("a page that is too deep, or multiplies itself, is cut off with what came before", async () => {
   const base = `<base href="/${"a".repeat(1900)}/">`;
-  for (const rest of ["<div>".repeat(900_000), base + "<a href=b>c</a>".repeat(300_000), `<pre>${"x\n".repeat(2e6)}`]) {
+  for (const rest of [
+    "<div>".repeat(900_000),
+    base + "<a href=b>c</a>".repeat(300_000),
+    base + "<a href=b></a>".repeat(300_000),
+    `<pre>${"x\n".repeat(2e6)}`,
+  ]) {
     const { text, isCut } = await convert(`<p>Start</p>${rest}`);
     expect([text.slice(0, 5), isCut, text.length < 2 * webLimits.page.chars]).toEqual(["Start", true, true]);
   }
+  expect((await convert(`<img alt="${"a ".repeat(1e5)}">`)).text.length).toBeLessThan(5000);
 });
 
 test("robots.txt is obeyed by its longest rule, in the group that names Cadre", () => {

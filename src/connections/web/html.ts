@@ -19,6 +19,7 @@ const marks: Record<string, string> = { b: "**", strong: "**", i: "*", em: "*", 
 /** A cell or a link with more in it than this holds a layout, whose blocks get their own lines again. */
 const longestInlineChars = 500;
 const longestAddress = 2000;
+const longestDescription = 5000;
 const mostCodeLines = 30_000;
 const mostColumns = 100;
 
@@ -49,6 +50,8 @@ class PageWriter {
   /** How many open elements hide their text, keep it on one line, or are cells or code. */
   readonly #within = { unread: 0, oneLine: 0, cell: 0, code: 0 };
   #base: URL;
+  /** An address costs time even where it adds no words. */
+  #addressChars = 0;
   #title: string | undefined;
   /** Set inside the title and preformatted text, which are taken as they are. */
   #taken: { text: string; language?: string } | undefined;
@@ -59,7 +62,7 @@ class PageWriter {
 
   open(name: string, attributes: Attributes): void {
     const { chars, depth } = webLimits.page;
-    this.isCut ||= this.#open.length > depth || this.#out.chars > chars;
+    this.isCut ||= this.#open.length > depth || this.#out.chars > chars || this.#addressChars > 2 * chars;
     if (this.isCut || this.#within.unread > 0) return void this.#open.push(undefined);
     const leave = this.#taken ? undefined : this.#enterZone(name, attributes);
     const end = this.#taken ? this.#beginInCode(name, attributes) : this.#begin(name, attributes);
@@ -222,6 +225,7 @@ class PageWriter {
 
   #resolve(href = ""): URL | undefined {
     const url = href.length < longestAddress && URL.canParse(href, this.#base.href) && new URL(href, this.#base);
+    if (url) this.#addressChars += url.href.length;
     return url && /^(https?|mailto|tel):$/.test(url.protocol) && url.href.length < longestAddress ? url : undefined;
   }
 
@@ -237,7 +241,7 @@ class PageWriter {
   #image({ alt = "", src }: Attributes): undefined {
     const url = src ? this.#resolve(src) : undefined;
     const end = url && this.#out.mark("![", `](${inMarkdown(url)})`);
-    this.text(alt.trim());
+    this.text(alt.slice(0, longestDescription).trim());
     end?.();
   }
 
