@@ -5,6 +5,7 @@ import type { ToolGroup } from "../agent/groups.ts";
 import { defineTool, everySeat, type Proposal, type Seat, type Tool, type ToolContext } from "../agent/tool.ts";
 import { requireAttachment } from "../chat/attachments.ts";
 import { parseGitAddress } from "../connections/git-address.ts";
+import { dialHost, reachOf } from "../connections/web/request.ts";
 import { catalogueAt, lineFor, searchSkills } from "../knowledge/skill-catalogue.ts";
 import { listed, type SkillFolder, writeSkillFolder } from "../knowledge/skill-format.ts";
 import { previewSkills, requirePreviewed } from "../knowledge/skill-previews.ts";
@@ -21,8 +22,8 @@ import { CadreError } from "../protocol/errors.ts";
 import { maskKeys } from "../protocol/keys.ts";
 import { ProjectKey } from "../protocol/org.ts";
 import { SkillText, skillLimits, skillsPath } from "../protocol/skills.ts";
+import type { EgressContext } from "../sandbox/egress-policy.ts";
 import type { Project } from "../store/generated/client.ts";
-import type { Store } from "../store/store.ts";
 import { pageOf } from "./paging.ts";
 import { projectFor } from "./scope.ts";
 import { readSkillPath } from "./skill-files.ts";
@@ -119,7 +120,23 @@ async function skillsInAttachment({ store, files, origin }: ToolContext, path: s
   return skillsInUpload([{ path: name, content: await readFile(files.pathOf(id)) }]);
 }
 
-const previewSkillsTool = (parts: GitContext): Tool =>
+/** A person may import from anywhere. An agent is held to its project's network policy, as on the web. */
+async function skillsAtAddress(parts: SkillParts, { project, signal }: ToolContext, source: string): Promise<Found> {
+  (await dialHost(await reachOf(parts, project.id), repositoryOf(source), signal)).destroy();
+  return skillsInRepository(parts, { url: source }, signal);
+}
+
+/** A token would carry data to the host, and no card would show it. */
+function repositoryOf(source: string): URL {
+  const { url, token } = parseGitAddress(source);
+  if (!token) return new URL(url);
+  throw new CadreError(
+    "invalid",
+    "Give a public repository, with no token. The person can import a private one under Skills in the settings.",
+  );
+}
+
+const previewSkillsTool = (parts: SkillParts): Tool =>
   defineTool({
     name: "preview_skills",
     description: "List the skills in a public git repository, or in an attached zip or SKILL.md.",
@@ -131,16 +148,12 @@ const previewSkillsTool = (parts: GitContext): Tool =>
     activity: "Looking for skills",
     describe: ({ source }) => ({ label: `Looking for skills in ${source}` }),
     async propose({ source }, ctx) {
-      const asking = source.startsWith("/")
-        ? undefined
-        : await proposeAddress(ctx, new URL(parseGitAddress(source).url));
+      const asking = source.startsWith("/") ? undefined : await proposeAddress(ctx, repositoryOf(source));
       return asking && { ...asking, sentence: `Fetch ${source} to see its skills`, action: "Fetch the repository" };
     },
     async run(ctx, { source }) {
       const { id, skills, problems } = await previewSkills(ctx.actor, () =>
-        source.startsWith("/")
-          ? skillsInAttachment(ctx, source)
-          : skillsInRepository(parts, { url: source }, ctx.signal),
+        source.startsWith("/") ? skillsInAttachment(ctx, source) : skillsAtAddress(parts, ctx, source),
       );
       return [
         `Preview ${id} holds:`,
@@ -168,7 +181,7 @@ const installSkillTool = defineTool({
   },
 });
 
-export type SkillParts = GitContext & { store: Store };
+export type SkillParts = GitContext & EgressContext;
 
 export const skillsGroup = (parts: SkillParts): ToolGroup => ({
   name: "skills",

@@ -132,3 +132,20 @@ test("an agent that writes or installs a skill asks each time, on a card that sh
   await chat.waitFor("Done.");
   expect(await fileOf(hub.api, (await hub.api.get("/api/skills")).items[0])).toBe(skillText("pdf"));
 });
+
+test("an agent fetches a repository under its project's network policy, and sends it no token", async ({
+  hub,
+  server,
+}) => {
+  server.isPublic = true;
+  const { url } = server.create("acme/skills", { "SKILL.md": skillText("pdf") });
+  await createProject(hub.api);
+  const preview = async (source: string) =>
+    (await resultsOfRun(hub, [callsTool("preview_skills", { source })]))[0].text;
+  expect(await preview(url.replace("//", `//${"private-words-".repeat(3)}@`))).toContain("public repository");
+  await hub.api.put("/api/projects/WEB/egress", { mode: "hosts", hosts: ["example.com"] });
+  expect(await preview(url)).toContain("not on this project's list of hosts");
+  expect(server.requests).toEqual([]);
+  await hub.api.put("/api/projects/WEB/egress", { mode: "hosts", hosts: [new URL(url).host] });
+  expect(await preview(url)).toContain("pdf:");
+});

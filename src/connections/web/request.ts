@@ -4,7 +4,7 @@ import { isIP, type Socket } from "node:net";
 import { pipeline, type Readable, type Transform } from "node:stream";
 import { connect as startTls } from "node:tls";
 import { constants, createBrotliDecompress, createUnzip } from "node:zlib";
-import { type EgressPolicy, targetOf } from "../../protocol/egress.ts";
+import { type EgressPolicy, type Target, targetOf } from "../../protocol/egress.ts";
 import { CadreError } from "../../protocol/errors.ts";
 import { type EgressContext, egressOf } from "../../sandbox/egress-policy.ts";
 import type { Dialler } from "../../sandbox/walls.ts";
@@ -125,15 +125,20 @@ export async function getFollowing(
   throw new CadreError("provider_failed", `${first.host} redirects in a loop, or more than ${mostRedirects} times.`);
 }
 
-async function connect({ dialler, policy }: Reach, url: URL, signal: AbortSignal): Promise<Socket> {
+/** A bare connection to the address's host, if the guard allows one. */
+export async function dialHost({ dialler, policy }: Reach, url: URL, signal: AbortSignal): Promise<Socket> {
   const target = targetOf(url);
   if (!target) throw new CadreError("invalid", "That is not a host's name.");
-  const socket = await dialler.dial(policy, target, signal).catch((error: CadreError) => {
+  return dialler.dial(policy, target, signal).catch((error: CadreError) => {
     const what = error.code === "forbidden" ? "Cadre refused a connection to" : "Could not reach";
     throw new CadreError(error.code, `${what} ${url.host}. ${error.message}`);
   });
+}
+
+async function connect(reach: Reach, url: URL, signal: AbortSignal): Promise<Socket> {
+  const socket = await dialHost(reach, url, signal);
   if (url.protocol === "http:") return socket;
-  const { host } = target;
+  const { host } = targetOf(url) as Target;
   return startTls({ socket, host, servername: isIP(host) ? undefined : host }).on("error", () => {});
 }
 
