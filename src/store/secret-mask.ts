@@ -39,6 +39,13 @@ export const inJson = (value: string): string => JSON.stringify(value).slice(1, 
 export const inMarkup = (value: string, apostrophe = "&#39;"): string =>
   value.replace(/[&<>"']/g, (mark) => ({ "&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;" })[mark] ?? apostrophe);
 
+/** As bash prints a variable that has no quotes, one that it lists, and one that it traces. */
+const inShell = (value: string): string[] => [
+  value.trim().replace(/[ \t\n]+/g, " "),
+  value.replace(/[$"`\\]/g, "\\$&"),
+  value.replaceAll("'", "'\\''"),
+];
+
 function spellingsOf(value: string): string[] {
   const bytes = Buffer.from(value);
   const json = inJson(value);
@@ -53,6 +60,7 @@ function spellingsOf(value: string): string[] {
       bytes.toString("hex"),
       ...["&#39;", "&#x27;", "&apos;", "'"].map((apostrophe) => inMarkup(value, apostrophe)),
       ...inJsons.flatMap((text) => [text, text.replaceAll("/", "\\/"), inJson(text)]),
+      ...inShell(value),
       ...inUrls(value),
       ...inBase64(bytes),
     ]),

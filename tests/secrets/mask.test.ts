@@ -1,3 +1,4 @@
+import { spawnSync } from "node:child_process";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { SecretMask } from "../../src/store/secret-mask.ts";
@@ -21,6 +22,14 @@ test("a value is masked in the spellings that programs give it", () => {
   for (const before of ["", "u", "us", "user:"]) {
     for (const encoding of ["base64", "base64url"])
       expect(mask.apply(Buffer.from(`${before}${value}\n`).toString(encoding))).toMatch(/^.{0,8}\[hidden KEY\].{0,4}$/);
+  }
+});
+
+test.for(["plum's $tree `owl`", "plum  tree\n  owl"])("%j is masked as bash prints it", (KEY) => {
+  const mask = new SecretMask([{ name: "KEY", value: KEY }]);
+  for (const command of ["echo $KEY", "declare -p KEY", 'set -x; : "$KEY"']) {
+    const { stdout, stderr } = spawnSync("bash", ["--norc", "-c", command], { env: { PATH: process.env.PATH, KEY } });
+    expect(mask.apply(`${stdout}${stderr}`), command).toContain("[hidden KEY]");
   }
 });
 
