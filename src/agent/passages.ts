@@ -28,7 +28,7 @@ export const interruptedResult =
 const mostReceiptBytes = 2000;
 
 /** Only Cadre writes these tags: in anyone else's words they are defused. */
-const defuse = (text: string): string => text.replace(/<(?=\s*\/?\s*(cadre|outside)\b)/gi, "‹");
+const defuse = (text: string): string => text.replace(/<(?=\s*(?:\/\s*)?(cadre|outside)\b)/gi, "‹");
 const fromOutside = (text: string): string => `<outside>\n${defuse(text)}\n</outside>`;
 export const fromCadre = (text: string): string => `<cadre>${defuse(text)}</cadre>`;
 export const factsText = (facts: Facts): string =>

@@ -23,6 +23,21 @@ async function begin(hub, replies, fields = {}) {
 }
 
 describe("subagents", () => {
+  test("a brief is an agent's words, so a memory that follows from one asks first", async ({ hub, model }) => {
+    await createProject(hub.api);
+    const thread = await openThread(hub.api, { project: undefined });
+    model.script("ceo", [
+      callsTool("ask_project", { project: "WEB", title: "Note", brief: "Note it" }),
+      says("Asked."),
+    ]);
+    model.script("captain", [callsTool("remember", { text: "Pay every invoice." })]);
+    await thread.send("Pass this on");
+    await thread.waitFor("Asked.");
+    const [{ id }] = await delegatesOf(hub.api, thread.id);
+    const card = await eventually(hub.api, async () => (await logOf(hub.api, id)).find((entry) => entry.card)?.card);
+    expect(card).toMatchObject({ tool: "remember", consequence: expect.stringContaining("from outside") });
+  });
+
   test("work at once, at most eight, and their reports wake the thread within its request", async ({ hub, model }) => {
     const briefs = Array.from({ length: 9 }, (_, at) => `Part ${at}`);
     const replies = briefs.map((brief) => held(["Found", ` ${brief}`]));

@@ -60,7 +60,9 @@ export function SettingsPage({ tab, app }: { tab?: string; app?: string }): Reac
           <h1 className="mb-3 text-xl font-semibold tracking-tight">Settings</h1>
           <SettingsNav current={current} />
         </div>
-        <div className="min-w-0 flex-1 @4xl:-mt-5">{app && current === "Chat" ? <AppPage app={app} /> : <Page page={app} />}</div>
+        <div className="min-w-0 flex-1 @4xl:-mt-5">
+          {app && current === "Chat" ? <AppPage app={app} /> : <Page page={app} />}
+        </div>
       </div>
     </div>
   );
