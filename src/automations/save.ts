@@ -54,7 +54,7 @@ export async function checkDefinition(
 
   const timeZone = input.timeZone ?? before?.timeZone ?? (await timeZoneOf(store, actor));
   const cron = input.cron || undefined;
-  const at = input.at ? (await requireInstant(input.at, timeZone)).toISOString() : undefined;
+  const at = input.at ? requireInstant(input.at, timeZone).toISOString() : undefined;
   const isAsBefore = at && !cron && at === before?.at?.toISOString();
   const [nextRunAt] = isAsBefore ? [before.nextRunAt ?? undefined] : await requireTimes({ cron, at, timeZone });
   const title = toTitle(input.title) || "Automation";

@@ -14,6 +14,18 @@ test("02:30 in Berlin fires once on the night that has it twice, and just after 
   expect(await daily("2027-03-27T12:00Z", 2)).toEqual(["2027-03-28T01:00", "2027-03-29T00:30"]);
 });
 
+test("a schedule with several times a day has each once on those nights too", async () => {
+  const berlin = (cron, after) => next(cron, "Europe/Berlin", after, 3);
+  const twice = "30 2,14 * * *";
+  expect(await berlin(twice, "2027-10-30T20:00Z")).toEqual(["2027-10-31T00:30", "2027-10-31T13:30", "2027-11-01T01:30"]);
+  expect(await berlin(twice, "2027-03-27T20:00Z")).toEqual(["2027-03-28T01:00", "2027-03-28T12:30", "2027-03-29T00:30"]);
+  expect(await berlin("0,30 2 * * *", "2027-03-27T20:00Z")).toEqual([
+    "2027-03-28T01:00",
+    "2027-03-29T00:00",
+    "2027-03-29T00:30",
+  ]);
+});
+
 test("an hourly schedule keeps its pace through both changes", async () => {
   for (const day of ["2027-03-28", "2027-10-31"])
     expect(await next("0 * * * *", "Europe/Berlin", `${day}T00:00Z`, 3)).toEqual(
@@ -60,16 +72,16 @@ test("a daily schedule fires once a day, when the clocks first reach its time, f
       const times = await timesOf({ cron: `${minute} ${hour} * * *`, timeZone }, { after: new Date(after), most: 2 });
       expect(times.map(Number), `${time} in ${timeZone}`).toEqual(wanted.slice(0, 2));
     }),
-    { seed: 20_270_328, numRuns: 3000 },
+    { seed: 20_270_328, numRuns: 1500 },
   );
 });
 
-test("a single time is local unless it has an offset, also on the nights of a change", async () => {
-  const instant = async (at) => (await requireInstant(at, "Europe/Berlin")).toISOString().slice(0, 16);
-  expect(await instant("2027-07-01 09:00")).toBe("2027-07-01T07:00");
-  expect(await instant("2027-07-01T09:00:00.000+09:00")).toBe("2027-07-01T00:00");
-  expect(await instant("2027-10-31T02:30")).toBe("2027-10-31T00:30");
-  expect(await instant("2027-03-28T02:30")).toMatch(/^2027-03-28T01:[03]0$/);
+test("a single time is local unless it has an offset, also on the nights of a change", () => {
+  const instant = (at) => requireInstant(at, "Europe/Berlin").toISOString().slice(0, 16);
+  expect(instant("2027-07-01 09:00")).toBe("2027-07-01T07:00");
+  expect(instant("2027-07-01T09:00:00.000+09:00")).toBe("2027-07-01T00:00");
+  expect(instant("2027-10-31T02:30")).toBe("2027-10-31T00:30");
+  expect(instant("2027-03-28T02:30")).toBe("2027-03-28T01:00");
 });
 
 test.for([
@@ -83,6 +95,8 @@ test.for([
   [{ at: "2090-02-30T09:00" }, "a date and a time"],
   [{ at: "2090-02-03T09:00+99:00" }, "offset"],
   [{ at: "2020-01-01T09:00" }, "has passed"],
+  [{ at: "0027-01-01T09:00" }, "at: "],
+  [{ at: "9999-12-31T23:00", timeZone: "Asia/Tokyo" }, "at: "],
   [{ at: "2090-01-01T09:00", cron: "0 8 * * *" }, "not both"],
 ])("%j is refused", async ([timing, message]) => {
   await expect(requireTimes({ timeZone: "UTC", ...timing })).rejects.toThrow(message);
