@@ -78,6 +78,9 @@ export async function advanceFiring(tx: Tx, id: string, project: ProjectWithRost
       conversationId,
       (await readQueue(tx.db, conversationId)).filter((item) => item.requestId === requestId),
     );
+    // A reminder has no next time, so it would never fail often enough to be told of.
+    if (to && standing.status === "failed" && automation.at && firing.source === "schedule")
+      await relayToApp(tx, to, { text: `This run failed, and is not tried again. ${standing.note}` });
     return endFiring(tx, firing, standing);
   }
 

@@ -4,7 +4,7 @@ import { newId } from "../store/ids.ts";
 import type { Db, Tx } from "../store/store.ts";
 import { choiceOf, spellChoice } from "./choice.ts";
 import { readEntries } from "./entries.ts";
-import type { Waiting } from "./queue.ts";
+import { enqueueMessage, type Waiting } from "./queue.ts";
 import type { Relayed } from "./relay.ts";
 import { post } from "./turns.ts";
 
@@ -28,7 +28,9 @@ export async function postUnattended(
   const id = newId();
   const choice = { ...(message.extras?.choice ?? (choiceOf(thread) as Choice)), unattended };
   await tx.db.conversation.updateMany({ where: { id: thread.id }, data: { choice: spellChoice(choice) } });
-  await post(tx, thread.id, {
+  // A person's message takes the place of an answer to an open card. This is not one.
+  const isAsking = (await tx.db.card.count({ where: { conversationId: thread.id, status: "open" } })) > 0;
+  await (isAsking ? enqueueMessage : post)(tx, thread.id, {
     ...message,
     id,
     kind: "message",

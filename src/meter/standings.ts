@@ -47,7 +47,7 @@ function sumsFor({ scope, period, unit }: Ceiling, day: string): Prisma.Sql {
     kind === "org"
       ? sql`true`
       : ofRequest
-        ? sql`COALESCE((SELECT ${raw(ofRequest)} FROM "Request" WHERE "id" = "requestId"), "requestId") = ${id}`
+        ? sql`${id} IN ("requestId", (SELECT ${raw(ofRequest)} FROM "Request" WHERE "id" = "requestId"))`
         : sql`${raw(`"${kind}Id"`)} = ${id}`;
   const amount = raw(inUsd ? `"micros"` : `CASE WHEN "unit" IS NULL THEN "inputTokens" + "outputTokens" ELSE 0 END`);
   return sql`SELECT (${spent}) AS "spent", (SELECT SUM(${amount}) FROM "Reservation" WHERE ${whose}) AS "held"`;

@@ -26,6 +26,7 @@ export const CallKind = z.enum([
   "automations",
   "requests",
   "secrets",
+  "mail",
 ]);
 export type CallKind = z.infer<typeof CallKind>;
 

@@ -11,6 +11,7 @@ import { attachmentsPath } from "../protocol/runner.ts";
 import { newId } from "../store/ids.ts";
 import { readAttached } from "./attachments.ts";
 import { pageOfProse } from "./paging.ts";
+import { proposeReadingMail } from "./strangers-work.ts";
 
 export const mailSeats = ["ceo", "chat", "delegate"] as const;
 
@@ -104,6 +105,7 @@ export const searchEmailTool = (parts: MailContext): Tool =>
     seats: mailSeats,
     effect: "reads",
     isOutside: true,
+    propose: proposeReadingMail,
     activity: "Searching your e-mail",
     describe: ({ text, subject, from, to, folder }) => {
       const words = text || subject || from || to;
@@ -137,6 +139,7 @@ export const readEmailTool = (parts: MailContext): Tool =>
     seats: mailSeats,
     effect: "reads",
     isOutside: true,
+    propose: proposeReadingMail,
     activity: "Reading an e-mail",
     describe: ({ attachment }) => ({ label: attachment ? "Opening an e-mail's attachment" : "Reading an e-mail" }),
     async run(ctx, { id, attachment, fromLine = 1 }) {

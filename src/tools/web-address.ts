@@ -47,9 +47,9 @@ function names(text: string, url: URL): boolean {
   return false;
 }
 
-/** The part of an entry that the model cannot have written or steered. An automation's step is its author's word. */
-function foundIn({ type, author, tool, card, fired, text }: Entry): string {
-  if (type === "message") return author.kind === "person" || fired ? text : "";
+/** The part of an entry that the model cannot have written or steered. An automation's step, or a round's brief, is the person's word. */
+function foundIn({ type, author, tool, card, fired, round, text }: Entry): string {
+  if (type === "message") return author.kind === "person" || fired || round ? text : "";
   if (card?.kind === "settled") return card.answers?.join("\n") ?? "";
   if (tool?.phase !== "result" || tool.outcome !== "ok") return "";
   if (tool.name === "search_web") return text.match(/^http.*/gm)?.join("\n") ?? "";

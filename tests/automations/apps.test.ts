@@ -3,7 +3,7 @@ import { shownIn, textsIn } from "../bridges/connect.ts";
 import { testIn } from "../bridges/fixtures.ts";
 import { hasDovecot, withMail, writesEmail } from "../mail/fixtures.ts";
 import { callsTool, refuses, says } from "../support/model/replies.ts";
-import { automate, callHook, history, runNow } from "./support.ts";
+import { automate, callHook, dueSoon, history, runNow } from "./support.ts";
 
 const greeted = (base) =>
   base.extend({
@@ -28,6 +28,12 @@ test("the CEO knows where a result came from, and a pause is told in the app", a
   app.say(dm, ana, "What was that?");
   await shownIn(app, dm, "I see.");
   expect(model.requests.at(-1).raw.match(/Briefing · .{1,80} sent its latest result here/g)).toHaveLength(1);
+});
+
+test("a reminder that fails says so in the app", async ({ hub, api, app, dm, model }) => {
+  model.script("ceo", [refuses(400, "No such thing")]);
+  await dueSoon(hub.store, await automate(api, { project: "HQ", app: "slack", at: "2090-01-01T09:00" }));
+  expect((await shownIn(app, dm, "This run failed")).text).toContain("No such thing");
 });
 
 describe.skipIf(!hasDovecot)("with a mailbox", () => {

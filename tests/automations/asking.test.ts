@@ -32,7 +32,7 @@ test("a person in Tokyo who asks for 09:00 gets 00:00 UTC, and is told the zone 
 test("what cannot be an automation is refused with the reason", async ({ hub: { api } }) => {
   await createProject(api);
   await api.patch("/api/org", { timeZone: "Europe/Berlin" });
-  expect((await automate(api)).timeZone).toBe("Europe/Berlin");
+  expect((await automate(api, { timeZone: undefined })).timeZone).toBe("Europe/Berlin");
   for (const [fields, reason] of [
     [{ cron: "0 8 * *" }, /400.*not a cron expression/],
     [{ cron: farOff, timeZone: "Mars/Olympus" }, /400.*Name a time zone/],
@@ -117,7 +117,7 @@ test("an automation's own run can neither make nor fire one unasked", async ({ h
 test("an agent changes only what it names, and is never given a webhook's address", async ({ hub, model }) => {
   const { api } = hub;
   await createProject(api);
-  const automation = await automate(api, { cron: farOff, webhook: true });
+  const automation = await automate(api, { cron: farOff, webhook: true, timeZone: "UTC" });
   const { id, webhookUrl } = automation;
   model.script("ceo", [
     callsTool("read_automations"),

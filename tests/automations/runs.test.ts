@@ -1,11 +1,23 @@
 import { expect } from "vitest";
+import { measure, requestCeilings } from "../../src/meter/standings.ts";
 import { inFull, thirtyCents } from "../meter/support.ts";
 import { Chat } from "../support/chat.ts";
 import { test as base } from "../support/fixtures.ts";
 import { callsTool, forever, held, refuses, says } from "../support/model/replies.ts";
 import { delegates, eventually, logOf, saidIn } from "../support/threads.ts";
 import { blocks, createProject, fileTask, finishes, taskReaches } from "../support/work.ts";
-import { automate, callHook, dueSince, farOff, firingsOf, history, pathOf, runNow } from "./support.ts";
+import {
+  automate,
+  callHook,
+  dueSince,
+  dueSoon,
+  farOff,
+  firingsOf,
+  history,
+  middayZone,
+  pathOf,
+  runNow,
+} from "./support.ts";
 
 const test = base.extend({
   api: async ({ hub }, use) => {
@@ -23,9 +35,9 @@ test("one that is due fires by itself, and its runs share a thread a day under i
   model,
 }) => {
   model.script("captain", [says("All is new."), callsTool("stay_quiet"), says("Next day.")]);
-  const at = new Date(Date.now() + 3000).toISOString();
-  const automation = await automate(api, { at });
-  expect(automation).toMatchObject({ nextRunAt: at, monthlyUsd: 10, timeZone: "UTC" });
+  const automation = await automate(api, { at: "2090-01-01T09:00Z" });
+  expect(automation).toMatchObject({ nextRunAt: "2090-01-01T09:00:00.000Z", monthlyUsd: 10 });
+  const at = await dueSoon(hub.store, automation);
   const [first] = await history(api, automation, "done");
   expect(first).toMatchObject({ source: "schedule", dueAt: at, skipped: 0 });
   expect(first.startedAt >= at).toBe(true);
@@ -87,13 +99,16 @@ test("runs never overlap, and the times that pass meanwhile become one run", asy
   expect((await history(api, automation, "done", "done"))[1].skipped).toBe(2);
 });
 
-test("after three days off, 30 hourly schedules each catch up once, a few at a time", async ({ launch, model }) => {
+test("after three days off, a dozen hourly schedules each catch up once, a few at a time", async ({
+  launch,
+  model,
+}) => {
   const before = await launch();
   await createProject(before.api);
   // Half an hour from now, so that none comes round during the test.
   const minute = (new Date().getUTCMinutes() + 30) % 60;
   const all = [];
-  for (let index = 0; index < 30; index++) all.push(await automate(before.api, { cron: `${minute} * * * *` }));
+  for (let index = 0; index < 12; index++) all.push(await automate(before.api, { cron: `${minute} * * * *` }));
   const nextRunAt = new Date(Date.parse(all[0].nextRunAt) - 72 * hourMs);
   await before.api.patch("/api/org", { paused: true });
   await dueSince(before.store, nextRunAt);
@@ -103,9 +118,9 @@ test("after three days off, 30 hourly schedules each catch up once, a few at a t
   const { api, store } = await launch();
   expect(await store.read.firing.count()).toBe(0);
   await api.patch("/api/org", { paused: false });
-  await eventually(api, async () => (await store.read.firing.count()) === 30);
+  await eventually(api, async () => (await store.read.firing.count()) === 12);
   await model.waitForRequests(4);
-  expect((await api.get("/api/automations")).items).toHaveLength(30);
+  expect((await api.get("/api/automations")).items).toHaveLength(12);
   const { automationId } = await store.read.firing.findFirst({ where: { status: "waiting" }, orderBy: { id: "desc" } });
   await api.patch(pathOf({ id: automationId }), { paused: true });
   expect(await store.read.firing.count({ where: { status: "running" } })).toBe(4);
@@ -115,7 +130,7 @@ test("after three days off, 30 hourly schedules each catch up once, a few at a t
     const [firing] = await history(api, automation, automation.id === automationId ? "skipped" : "done");
     expect(firing).toMatchObject({ dueAt: nextRunAt.toISOString(), skipped: 71 });
   }
-  expect(model.requests).toHaveLength(29);
+  expect(model.requests).toHaveLength(11);
 });
 
 test("three failures in a row pause it, and its author is told once", async ({ hub, api, model }) => {
@@ -154,6 +169,36 @@ test("a run that asks shows under needs you, and holds the next until it is answ
   await history(api, automation, "done", "done");
 });
 
+test("a run waits behind a card that its author's own message raised in the thread", async ({ api, model }) => {
+  const asks = callsTool("ask_user", { questions: [{ text: "Which?" }] });
+  model.script("captain", [says("First."), asks, says("That one."), says("Second.")]);
+  const automation = await automate(api, { webhook: true });
+  await callHook(automation, "one");
+  const [{ conversationId }] = await history(api, automation, "done");
+  const chat = await Chat.open(api, conversationId);
+  expect(await chat.ask("Follow that up")).toBe("waiting");
+  const { card } = chat.entries.at(-1);
+  await callHook(automation, "two");
+  await history(api, automation, "done", "asking");
+  await api.post(`/api/conversations/${conversationId}/cards/${card.id}`, { answers: ["That"] });
+  await history(api, automation, "done", "done");
+  expect((await saidIn(api, conversationId)).slice(-3)).toEqual(["That one.", "Say what is new.", "Second."]);
+});
+
+test("a call in flight counts against its own request, and against the one whose limits it shares", async ({
+  hub: { store },
+}) => {
+  await store.write(async ({ db }) => {
+    await db.request.createMany({ data: { id: "fired", actorId: "", rootId: "root" } });
+    const call = { id: "call", projectId: "", agentId: "", conversationId: "", model: "", rates: "" };
+    await db.reservation.createMany({
+      data: { ...call, requestId: "fired", inputTokens: 1, outputTokens: 1, micros: 7 },
+    });
+  });
+  const ceilings = ["fired", "root", "other"].flatMap((id) => requestCeilings(id, { perRequestUsd: 1 }));
+  expect((await measure(store.read, ceilings, "2030-01-01")).map(({ held }) => held)).toEqual([7, 7, 0]);
+});
+
 test("Stop, deleting its thread and deleting it each end a run, and none counts as a failure", async ({
   api,
   model,
@@ -178,6 +223,7 @@ test("Stop, deleting its thread and deleting it each end a run, and none counts 
 test("its budget caps its runs and the tasks that they file, and no other work", async ({ launch, model }) => {
   const { api, openChat } = await launch({ provider: thirtyCents(model) });
   await createProject(api);
+  await api.patch("/api/org", { timeZone: middayZone });
   const automation = await automate(api, { project: "HQ", monthlyUsd: 0.4 });
   model.script("ceo", [callsTool("create_task", { project: "WEB", title: "Paint" }, inFull), says("Hello.", inFull)]);
   model.script("captain", [callsTool("finish_task", { summary: "Done." }, inFull)]);

@@ -17,8 +17,16 @@ test("02:30 in Berlin fires once on the night that has it twice, and just after 
 test("a schedule with several times a day has each once on those nights too", async () => {
   const berlin = (cron, after) => next(cron, "Europe/Berlin", after, 3);
   const twice = "30 2,14 * * *";
-  expect(await berlin(twice, "2027-10-30T20:00Z")).toEqual(["2027-10-31T00:30", "2027-10-31T13:30", "2027-11-01T01:30"]);
-  expect(await berlin(twice, "2027-03-27T20:00Z")).toEqual(["2027-03-28T01:00", "2027-03-28T12:30", "2027-03-29T00:30"]);
+  expect(await berlin(twice, "2027-10-30T20:00Z")).toEqual([
+    "2027-10-31T00:30",
+    "2027-10-31T13:30",
+    "2027-11-01T01:30",
+  ]);
+  expect(await berlin(twice, "2027-03-27T20:00Z")).toEqual([
+    "2027-03-28T01:00",
+    "2027-03-28T12:30",
+    "2027-03-29T00:30",
+  ]);
   expect(await berlin("0,30 2 * * *", "2027-03-27T20:00Z")).toEqual([
     "2027-03-28T01:00",
     "2027-03-29T00:00",

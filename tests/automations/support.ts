@@ -1,9 +1,15 @@
 import { eventually } from "../support/threads.ts";
 
+const hoursAhead = 12 - new Date().getUTCHours();
+
+/** It is midday there, so that no day or month ends during a test. These names have their signs reversed. */
+export const middayZone = `Etc/GMT${hoursAhead > 0 ? "-" : "+"}${Math.abs(hoursAhead)}`;
+
 export const automate = (api, more = {}) =>
   api.post("/api/automations", {
     project: "WEB",
     title: "Briefing",
+    timeZone: middayZone,
     ...(!more.steps && { prompt: "Say what is new." }),
     ...more,
   });
@@ -35,6 +41,14 @@ export const dueSince = (store, at: Date, where = {}) =>
     await tx.db.automation.updateMany({ where, data: { nextRunAt: at } });
     tx.emit({ type: "changed", resource: "automation", id: "" });
   });
+
+/** Brings its single time near, which the API might refuse as past by the time that a slow machine got to it. */
+export async function dueSoon(store, { id }) {
+  const at = new Date(Date.now() + 300);
+  await store.write(({ db }) => db.automation.updateMany({ where: { id }, data: { at } }));
+  await dueSince(store, at, { id });
+  return at.toISOString();
+}
 
 /** Its next time is at least five months off, so that it never fires during a test. */
 export const farOff = `0 8 1 ${((new Date().getUTCMonth() + 6) % 12) + 1} *`;

@@ -54,7 +54,7 @@ describe.skipIf(!hasChromium)("automations", () => {
     await sees(page.getByRole("status", { name: "Latest run" }), "Nothing to say");
     expect(await faultsOf(page, "page")).toEqual([]);
 
-    await listed(page).getByRole("img", { name: "Automation" }).waitFor();
+    await listed(page).getByRole("img", { name: "Automation" }).first().waitFor();
     await link(history, /^Open the run/)
       .last()
       .click();

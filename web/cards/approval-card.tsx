@@ -27,6 +27,7 @@ const kinds: Record<CallKind, string> = {
   automations: "automations",
   requests: "requests",
   secrets: "commands with secrets",
+  mail: "e-mail reading",
 };
 
 /** A card can appear under the pointer, and a click that was meant for the last one must not allow it. */
