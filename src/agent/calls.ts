@@ -12,7 +12,7 @@ import type { Turn } from "./turn.ts";
 /** A call that has been checked: ready to run, or with what the model must be told instead. */
 export type Checked = { call: Call; label: string; command?: string } & (
   | { tool: Tool; input: never /** What runs, if it is not what the log shows. */; unmasked?: never }
-  | { tool?: undefined; problem: string; outcome: "error" | "interrupted" }
+  | { tool?: undefined; problem: string; isOutside?: boolean; outcome: "error" | "interrupted" }
 );
 
 export type Runnable = Extract<Checked, { tool: Tool }>;

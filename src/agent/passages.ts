@@ -22,7 +22,7 @@ export type Passage = { seq: number; images?: Attachment[]; unseenImages?: numbe
 export type Reader = { handle: string; inRoom: boolean; inRun: boolean; seesImages: boolean; wordsOnly?: boolean };
 
 export const interruptedResult =
-  "Interrupted before it finished. It was not run again, and its changes to files were not kept.";
+  "Interrupted before it finished. It was not run again, and its changes to files were not kept. Anything outside Cadre may or may not have been done.";
 
 /** The rest is a `read_task` away. */
 const mostReceiptBytes = 2000;

@@ -49,6 +49,7 @@ function resultDraft(turn: Turn, call: Call, outcome: ToolOutcome, result: ToolR
     todos,
     delegate,
     automation: result.automation,
+    lasting: result.lasting,
     tool,
   };
 }
@@ -143,17 +144,23 @@ async function contextFor(turn: Turn, call: Call, round: Round): Promise<ToolCon
 /** The call as it may go ahead, or the card that must be answered first. */
 async function clear(turn: Turn, checked: Checked, round: Round): Promise<Checked | Asking> {
   if (!checked.tool) return checked;
-  const refuse = (problem: string): Checked => ({
+  const { tool } = checked;
+  const refuse = (problem: string, isOutside?: boolean): Checked => ({
     call: checked.call,
     label: checked.label,
     problem,
+    isOutside,
     outcome: "error",
   });
   try {
     const asking = await whatToAsk(turn, checked, round);
     return asking && checked.unmasked ? refuse(cannotBeShown) : (asking ?? checked);
   } catch (error) {
-    if (error instanceof CadreError) return refuse(maskKeys(error.message));
+    if (error instanceof CadreError)
+      return refuse(
+        clip(maskKeys(error.message), round.resultBytes),
+        tool.effect === "asks" ? undefined : tool.isOutside,
+      );
     throw error;
   }
 }
@@ -166,13 +173,17 @@ async function whatToAsk(turn: Turn, { call, tool, input }: Runnable, round: Rou
   const { kind, sentence, isRisky, isPersonal, ...shown } = await underFocus(turn, proposal);
   const asked = { turnId: turn.ref.id, callId: call.id, kind, isRisky, isPersonal, inRun: turn.isRun };
   if (!(await needsApproval(turn.ctx.store.read, asked))) return undefined;
-  return { ask: { kind: "approval", callKind: kind, tool: tool.name, input, isPersonal, ...shown }, text: sentence };
+  return {
+    ask: { kind: "approval", callKind: kind, tool: tool.name, input, isRisky, isPersonal, ...shown },
+    text: sentence,
+  };
 }
 
 async function answer(turn: Turn, checked: Checked, round: Round): Promise<Answer> {
   const { signal } = turn.controls;
   const { call, tool } = checked;
-  if (!tool) return { draft: resultDraft(turn, call, checked.outcome, { text: checked.problem }) };
+  if (!tool)
+    return { draft: resultDraft(turn, call, checked.outcome, { text: checked.problem, isOutside: checked.isOutside }) };
   if (tool.effect === "asks") throw new Error("A question is answered by its card");
 
   turn.doing(checked.label);

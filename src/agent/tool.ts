@@ -66,7 +66,7 @@ export type ToolContext = ChatContext & {
   print(text: string): void;
 };
 
-export type ToolResult = Pick<Entry, "todos" | "delegate" | "automation"> & {
+export type ToolResult = Pick<Entry, "todos" | "delegate" | "automation" | "lasting"> & {
   text: string;
   failed?: boolean;
   /** The checkpoint that the call made. */

@@ -47,6 +47,8 @@ const Approval = z.object({
   /** Any other text that is to be read before saying yes, such as a request. */
   details: z.string().optional(),
   files: z.array(ShownFile).optional(),
+  /** It asks in Auto too, so turning Auto on is not offered. */
+  isRisky: z.boolean().optional(),
   /** Only a yes to this very call will do, so nothing wider is offered. */
   isPersonal: z.boolean().optional(),
   /** The call that runs, with nothing left out. */

@@ -50,6 +50,8 @@ describe.runIf(hasChromium)("connected services in a browser", () => {
     await say(main, "File the bug");
     await sees(main, "Use create in Tracker");
     await sees(main, 'query: "Login is broken"');
+    await button(main, "Allow connected services this turn").waitFor();
+    expect(await button(main, /^Always allow/).count()).toBe(0);
     await button(main, "Use the tool").click();
     await sees(main, "Filed it.");
     await button(main, "Services: 1 on").waitFor();

@@ -97,7 +97,9 @@ export function ApprovalCard({
             <div className="flex flex-wrap gap-x-4 gap-y-0.5 border-t pt-2.5">
               {wider(`Allow ${kinds[card.callKind]} this turn`, () => decide("kind"))}
               {wider("Allow everything this turn", () => decide("turn"))}
-              {kind !== "channel" && wider("Always allow, until the browser closes", () => setWarning(true))}
+              {kind !== "channel" &&
+                !card.isRisky &&
+                wider("Always allow, until the browser closes", () => setWarning(true))}
             </div>
           )}
         </>
