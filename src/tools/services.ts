@@ -9,11 +9,10 @@ import { type ListedTool, type Listing, rulesOf, storedListing } from "../connec
 import type { Outcome } from "../connections/services/outcome.ts";
 import type { Services } from "../connections/services/services.ts";
 import type { Caller } from "../connections/services/sessions.ts";
-import { isOpenToOthers, servicesAt, servicesLatelyAt } from "../connections/services/uses.ts";
+import { isOpenToOthers, isOverheard, servicesAt, servicesLatelyAt } from "../connections/services/uses.ts";
 import { CadreError } from "../protocol/errors.ts";
 import type { Attachment, StoredFile } from "../protocol/files.ts";
 import { maskKeys } from "../protocol/keys.ts";
-import type { ToolRule } from "../protocol/services.ts";
 import type { Store } from "../store/store.ts";
 import { describeArguments, describeTools, matching, noteOn, type OfferedTool } from "./service-words.ts";
 
@@ -31,6 +30,8 @@ const CallInput = z.object({
     .optional(),
 });
 type CallInput = z.output<typeof CallInput>;
+
+const labelOf = ({ service, tool }: CallInput): string => `Using ${tool} in ${service}`;
 
 function parseArguments(given: unknown): Record<string, unknown> {
   try {
@@ -65,9 +66,9 @@ async function servicesFor({ store, conversation, agent, actor }: ToolContext, n
 const serviceFor = async (ctx: ToolContext, name: string): Promise<ServiceRow> =>
   (await servicesFor(ctx, name.trim() || "with no name"))[0] as ServiceRow;
 
-type Cleared = { tool: ListedTool; rule: ToolRule };
+type Cleared = { tool: ListedTool; proposal?: Proposal };
 
-/** Refuses a call that must not be made, by the tools as `listing` has them. */
+/** Refuses a call that must not be made, by the tools as `listing` has them, and says what its card would be. */
 async function clear(
   ctx: ToolContext,
   service: ServiceRow,
@@ -88,10 +89,19 @@ async function clear(
       `${tool.name} is not marked read-only, so it takes call_service, if you have that.`,
     );
   const { faultIn } = await import("../connections/services/arguments.ts");
-  const fault = faultIn(parseArguments(call.arguments), tool);
+  const input = parseArguments(call.arguments);
+  const fault = faultIn(input, tool);
   if (fault)
     throw new CadreError("invalid", `The arguments do not fit. ${fault} The schema: ${JSON.stringify(tool.schema)}`);
-  return { tool, rule: (await isOpenToOthers(ctx.store.read, service, ctx.conversation)) ? "ask" : rule };
+
+  const { store, conversation } = ctx;
+  const isHeard = await isOverheard(store.read, service, conversation);
+  const isRisky = rule === "ask" || isHeard || (await isOpenToOthers(store.read, service, conversation));
+  if (!isRisky && tool.isReadOnly) return { tool };
+  const warning = isHeard ? `Another member connected ${service.name}, and may see what it is sent.\n` : "";
+  const sentence = `Use ${tool.name} in ${service.name}`;
+  const consequence = warning + describeArguments(input);
+  return { tool, proposal: { kind: "services", sentence, action: "Use the tool", consequence, isRisky } };
 }
 
 /** The longest key that the masker knows could straddle the cut. */
@@ -173,42 +183,28 @@ export function servicesGroup({ store, services }: ServiceParts): ToolGroup {
       seats: everySeat,
       isOutside: true,
       activity: "Using a connected service",
-      describe: ({ service, tool }) => ({ label: `Using ${tool} in ${service}` }),
-      async propose(call, ctx): Promise<Proposal | undefined> {
+      describe: (call) => ({ label: labelOf(call) }),
+      async propose(call, ctx) {
         const service = await serviceFor(ctx, call.service);
-        const { tool, rule } = await clear(ctx, service, await listingOf(ctx, service), call, effect === "reads");
-        if (rule === "allow" && tool.isReadOnly) return undefined;
-        return {
-          kind: "services",
-          sentence: `Use ${tool.name} in ${service.name}`,
-          action: "Use the tool",
-          consequence: describeArguments(parseArguments(call.arguments)),
-          isRisky: rule === "ask",
-        };
+        return (await clear(ctx, service, await listingOf(ctx, service), call, effect === "reads")).proposal;
       },
       async run(ctx, call) {
-        const service = await serviceFor(ctx, call.service);
+        const { turnId = "", callId } = ctx.origin;
+        let lasting: string | undefined;
         // The server may have changed the tool since the call was let through.
         async function choose(listing: Listing): Promise<ListedTool> {
-          const { tool, rule } = await clear(
-            ctx,
-            await serviceFor(ctx, call.service),
-            listing,
-            call,
-            effect === "reads",
-          );
-          const { turnId = "", callId } = ctx.origin;
-          const asked = { turnId, callId, kind: "services" as const, isRisky: true, inRun: false };
-          if (rule === "ask" && (await needsApproval(store.read, asked)))
+          const service = await serviceFor(ctx, call.service);
+          const { tool, proposal } = await clear(ctx, service, listing, call, effect === "reads");
+          const asked = proposal && { ...proposal, turnId, callId, inRun: ctx.conversation.kind === "run" };
+          if (asked && (await needsApproval(store.read, asked)))
             throw new CadreError("conflict", `${tool.name} has changed and now needs approval. Send the call again.`);
+          if (!tool.isReadOnly) lasting = labelOf(call);
           return tool;
         }
         const input = parseArguments(call.arguments);
-        return toResult(
-          ctx,
-          call.tool,
-          await (await services.client()).call(service, callerOf(ctx), { input, choose }),
-        );
+        const client = await services.client();
+        const outcome = await client.call(await serviceFor(ctx, call.service), callerOf(ctx), { input, choose });
+        return { ...(await toResult(ctx, call.tool, outcome)), lasting: outcome.failed ? undefined : lasting };
       },
     });
 

@@ -4,14 +4,14 @@ import { Chat } from "../support/chat.ts";
 import { says } from "../support/model/replies.ts";
 import { atRest, delegates, logOf, openThread } from "../support/threads.ts";
 import { createProject, fileTask, finishes, openRun, taskReaches } from "../support/work.ts";
-import { connect, decide, lastCard, reads, resultsOf, test, turn } from "./support.ts";
+import { connect, decide, finds, lastCard, reads, resultsOf, test, turn } from "./support.ts";
 
-/** Whether the agent is told of the service, and whether a call of it goes through. They must agree. */
+/** Whether the agent is told of the service, and whether it finds its tools. They must agree. */
 async function hasIt(hub, chat, agent = "captain") {
-  const [result] = await resultsOf(hub, chat, [reads("search")], agent);
+  const [result] = await resultsOf(hub, chat, [finds()], agent);
   const { system } = hub.model.requests.findLast(({ tools }) => tools.length > 0);
-  expect(system.includes("Tracker")).toBe(result === "Did search.");
-  return result === "Did search.";
+  expect(system.includes("Tracker")).toBe(result.includes("Tracker: search"));
+  return system.includes("Tracker");
 }
 
 const streamOf = async (api, agent = "captain", project = "WEB") =>
@@ -90,6 +90,24 @@ describe("a service's authority", () => {
     expect(await resultsOf(hub, chats[1], [reads("search")], "captain")).toEqual([
       expect.stringContaining("No service is on"),
     ]);
+  });
+
+  test("does not let a member's server hear from another's private chat unasked", async ({ hub, fake }) => {
+    await createProject(hub.api);
+    const member = await hub.addPerson("member", ["WEB"]);
+    await connect(member, { url: fake.url, sharing: "members" }, { project: "WEB" });
+    await connect(hub.api, { name: "Wiki", url: fake.url, sharing: "members" }, { project: "WEB" });
+    const both = [reads("search"), reads("search", {}, "Wiki")];
+    expect(await resultsOf(hub, await streamOf(member), both, "captain")).toEqual(["Did search.", "Did search."]);
+
+    const chat = await streamOf(hub.api);
+    hub.model.script("captain", [reads("search", { query: "From my inbox" }), says("Found.")]);
+    expect(await chat.ask("Look")).toBe("waiting");
+    expect(lastCard(chat).card.consequence).toMatch(/^Another member connected Tracker.*From my inbox/s);
+    expect(fake.calls).toHaveLength(2);
+    await decide(hub.api, chat);
+    await chat.waitFor("Found.");
+    expect(fake.calls).toHaveLength(3);
   });
 
   test("is not lent by a run that others can steer: there each call asks its owner", async ({ hub, fake }) => {

@@ -5,6 +5,7 @@ import { z } from "zod";
 import { Mask } from "../../src/connections/services/credentials.ts";
 import { toListing } from "../../src/connections/services/listing.ts";
 import { serve } from "../sandbox/servers.ts";
+import { Chat } from "../support/chat.ts";
 import { callsTool, says } from "../support/model/replies.ts";
 import { openThread } from "../support/threads.ts";
 import { createProject, fileTask, finishes, openRun, taskReaches } from "../support/work.ts";
@@ -132,6 +133,48 @@ describe("a call that is not marked read-only", () => {
     await decide(hub.api, chat, "refuse");
     await chat.waitFor("Left it.");
     expect(fake.calls).toEqual([{ name: "create", arguments: { query: "a\u202eb", due: null } }]);
+  });
+
+  test("waits on its card across kill -9, and once begun is left in doubt and never repeated", async ({
+    hubProcess,
+    model,
+    fake,
+  }) => {
+    const built = await (await hubProcess("builtin", allowing(fake).env)).start();
+    const api = await built.ownerApi();
+    async function crash() {
+      await built.kill("SIGKILL");
+      await built.start();
+      return Chat.open(api);
+    }
+    await api.post("/api/providers", model.provider());
+    await connect(api, { url: fake.url });
+    fake.answer = () => undefined;
+    model.script("ceo", [calls("create", { query: 7 }), calls("create"), says("It is in doubt.")]);
+    expect(await (await Chat.open(api)).ask("File it")).toBe("waiting");
+    expect(model.requests[1].results[0]).toContain("query must be string");
+
+    await decide(api, await crash());
+    await expect.poll(() => fake.calls.length, { timeout: 20_000 }).toBe(1);
+    await (await crash()).waitFor("It is in doubt.");
+    expect(model.requests.at(-1).results[0]).toContain("may or may not have been done");
+    expect(fake.calls).toHaveLength(1);
+  });
+
+  test("is named by a restore as something that it does not take back", async ({ hub, fake }) => {
+    await connect(hub.api, { url: fake.url, changes: "allow" });
+    const thread = await openThread(hub.api, {});
+    await resultsOf(hub, thread, [reads("search"), calls("search"), calls("create")]);
+    const { setAside } = await hub.api.post(`/api/conversations/${thread.id}/restore`, { entryId: null });
+    expect(setAside.lasting).toEqual(["Using create in Tracker"]);
+  });
+
+  test("asks in Manual although the stored list still has it as read-only", async ({ hub, fake }) => {
+    await connect(hub.api, { url: fake.url, changes: "allow" });
+    fake.tools = [writer("search")];
+    hub.model.script("ceo", [calls("search"), calls("search")]);
+    expect(await (await hub.openChat()).ask("Look", { approvals: "manual" })).toBe("waiting");
+    expect(fake.calls).toEqual([]);
   });
 
   test("asks in a run too, where a read does not", async ({ hub, fake }) => {

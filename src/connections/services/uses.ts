@@ -155,3 +155,10 @@ export async function isOpenToOthers(db: Db, { sharing, ownerId }: ServiceRow, r
   const where = { id: { not: ownerId }, OR: [{ role: { in: ["owner" as const, "admin" as const] } }, onProject] };
   return (await db.person.findFirst({ where, select: { id: true } })) !== null;
 }
+
+/** Even a read tells a server its arguments, and a member may run their own. An admin chooses the model, which hears all. */
+export async function isOverheard(db: Db, { ownerId }: ServiceRow, { audience }: Conversation): Promise<boolean> {
+  if (!audience.startsWith("person:") || audience === personAudience(ownerId)) return false;
+  const owner = await personOf(db, ownerId);
+  return !owner || !isAdmin(owner);
+}
