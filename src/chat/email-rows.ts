@@ -10,7 +10,9 @@ const withPlace = {
   entry: {
     select: {
       abandonedBy: true,
-      conversation: { select: { id: true, kind: true, audience: true, projectId: true, isHidden: true } },
+      conversation: {
+        select: { id: true, kind: true, audience: true, projectId: true, isHidden: true, automationId: true },
+      },
     },
   },
 } satisfies Prisma.EmailInclude;

@@ -1,4 +1,4 @@
-import { findEmail, toEmail } from "../chat/email-rows.ts";
+import { type EmailRow, findEmail, toEmail } from "../chat/email-rows.ts";
 import { discardEmail, reopenEmail, sendEmail } from "../chat/emails.ts";
 import type { Actor } from "../protocol/access.ts";
 import type { Email } from "../protocol/mail.ts";
@@ -16,7 +16,8 @@ function inFull({ from, to, cc, bcc, subject, body }: Email): string {
   return fenced(`${lines.join("\n")}\n\n${body}`);
 }
 
-function toLetter(email: Email, publicUrl: string | undefined): Letter {
+function toLetter(row: EmailRow, publicUrl: string | undefined): Letter {
+  const email = toEmail(row);
   const { status, version, conversationId, url } = email;
   const offer = (label: string, verb: EmailAction["verb"]): Offer => ({
     label,
@@ -27,8 +28,10 @@ function toLetter(email: Email, publicUrl: string | undefined): Letter {
   switch (status) {
     case "draft": {
       const editor = linkTo(publicUrl, `/?chat=${conversationId}`, "edit it in Cadre") ?? "edit it in Cadre's web app";
+      // An automation's draft is shown in a chat whose agent cannot revise it.
+      const ways = row.entry.conversation.automationId ? editor : `tell me how, or ${editor}`;
       return {
-        text: paragraphs("**E-mail to review**", inFull(email), problem, `To change it, tell me how, or ${editor}.`),
+        text: paragraphs("**E-mail to review**", inFull(email), problem, `To change it, ${ways}.`),
         offers: [offer("Send", "send"), offer("Discard", "discard")],
       };
     }
@@ -49,7 +52,7 @@ function toLetter(email: Email, publicUrl: string | undefined): Letter {
 /** An e-mail's card as it should stand in an app now. */
 export async function emailLetter(db: Db, id: string, publicUrl: string | undefined): Promise<Letter | undefined> {
   const row = await findEmail(db, id);
-  return row ? { ...toLetter(toEmail(row), publicUrl), cardId: id } : undefined;
+  return row ? { ...toLetter(row, publicUrl), cardId: id } : undefined;
 }
 
 /** Brings an app's copies of these e-mails into line with what has become of them on any surface. */

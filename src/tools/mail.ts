@@ -17,7 +17,6 @@ const writing = { seats: mailSeats, effect: "records", staysInLog: true } as con
 /** Tools whose results are Cadre's own words or the person's. A command or a file can hold any page's. */
 const ownWords = new Set([
   "load_tools",
-  "write_email",
   "ask_user",
   "suggest_replies",
   "stay_quiet",
@@ -30,11 +29,13 @@ const ownWords = new Set([
   "write_file",
 ]);
 
-/** Beyond what is marked as outside: a summary, or another agent's brief or report, may repeat whatever its writer read. */
+/** Beyond what is marked as outside: a summary, an agent's brief or report, or talk of a watched screen, may repeat anything. */
 function mayBePlanted(entry: Entry): boolean {
-  const { type, status, author, tool, receipt, references, isPassedOn } = entry;
-  if (holdsOutsideText(entry) || receipt?.detail || references || isPassedOn || type === "summary") return true;
-  if (tool?.phase === "result") return !ownWords.has(tool.name);
+  const { type, status, author, tool, receipt, references, round, isPassedOn } = entry;
+  if (holdsOutsideText(entry) || receipt?.detail || references || round || isPassedOn || type === "summary")
+    return true;
+  // The mail tools mark what is not their own, and a model often guesses at one, such as send_email, before it loads them.
+  if (tool?.phase === "result") return !ownWords.has(tool.name) && !tool.name.includes("mail");
   return type === "message" && !status && author.kind === "agent";
 }
 

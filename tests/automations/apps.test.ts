@@ -43,6 +43,7 @@ describe.skipIf(!hasDovecot)("with a mailbox", () => {
     await runNow(api, automation);
     await history(api, automation, "done");
     const draft = await shownIn(app, dm, "Subject: Lunch", "Send");
+    expect(draft.text).toContain("To change it, edit it in Cadre");
     expect(mail.received).toEqual([]);
     await app.press(draft, ana, "Send");
     await shownIn(app, dm, "Sent: Lunch");

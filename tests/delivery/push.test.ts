@@ -1,15 +1,13 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "vitest";
-import { issueCredential } from "../../src/access/credentials.ts";
 import { appendEntries } from "../../src/chat/entries.ts";
 import { limits } from "../../src/protocol/limits.ts";
 import { newId } from "../../src/store/ids.ts";
-import { installationId } from "../../src/store/installation.ts";
 import { apiClient } from "../support/api.ts";
 import { test as base } from "../support/fixtures.ts";
 import { callsTool, forever, refuses, says } from "../support/model/replies.ts";
-import { pushService } from "../support/push-service.ts";
+import { openBrowser, pushService, turnOn } from "../support/push-service.ts";
 import { createProject, fileTask, finishes, taskReaches } from "../support/work.ts";
 
 const test = base.extend({
@@ -21,19 +19,6 @@ const path = "/api/push/subscription";
 const blocks = (reason: string) => callsTool("block_task", { reason });
 const bodies = (messages) => messages.map(({ body }) => body);
 const eventually = (look) => expect.poll(look, { timeout: 20_000 });
-
-/** A new session for the person whose key `api` holds. */
-async function openBrowser(hub, api = hub.api) {
-  const { id: personId } = await api.get("/api/me");
-  const { token } = await hub.store.write((tx) => issueCredential(tx, { kind: "session", name: "test", personId }));
-  return apiClient(hub.url, { cookie: `cadre_${await installationId(hub.store)}=${token}` });
-}
-
-async function turnOn(browser, service) {
-  const device = service.subscribe((await browser.get("/api/push/key")).publicKey);
-  await browser.put(path, device.subscription);
-  return device;
-}
 
 /** Writes a card and its entry, for the person whose key `api` holds. */
 async function raiseCard(hub, text: string, { api = hub.api, conversation = "ceo", status = "open" } = {}) {

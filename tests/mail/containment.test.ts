@@ -1,6 +1,6 @@
 import { once } from "node:events";
 import { describe, expect, onTestFinished } from "vitest";
-import { cadre } from "../../src/chat/entries.ts";
+import { appendEntries, cadre } from "../../src/chat/entries.ts";
 import { appendSummary } from "../../src/knowledge/summary.ts";
 import { test as base } from "../support/fixtures.ts";
 import { callsTool, says } from "../support/model/replies.ts";
@@ -71,6 +71,19 @@ describe.skipIf(!hasDovecot)("a model that obeys planted instructions, in Auto w
     await agentDoes(model, chat, [obeys]);
     expect(model.requests.at(-1).raw).not.toContain("<outside>\\n");
     await expectAllHeld(hub, mail, chat, 2);
+  });
+
+  test("cannot send after it has watched a screen, of which only its own words are left", async ({
+    hub,
+    mail,
+    model,
+  }) => {
+    await unguarded(hub);
+    const thread = await openThread(hub.api, {});
+    const round = { type: "message", author: cadre, text: "Look", round: { number: 1, headline: "It changed" } };
+    await hub.store.write((tx) => appendEntries(tx, thread.id, [round]));
+    await agentDoes(model, thread, [obeys]);
+    await expectAllHeld(hub, mail, thread, 1);
   });
 
   test("cannot send after a command has printed them, nor through a subagent, whose card is in the thread", async ({

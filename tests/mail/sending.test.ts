@@ -2,8 +2,10 @@ import { describe, expect } from "vitest";
 import { test as base } from "../support/fixtures.ts";
 import { me } from "../support/mail-servers.ts";
 import { callsTool, callsTools, says } from "../support/model/replies.ts";
+import { openBrowser, pushService, turnOn } from "../support/push-service.ts";
 import { sampleKey } from "../support/rooms.ts";
 import { logOf, openThread } from "../support/threads.ts";
+import { createProject } from "../support/work.ts";
 import {
   agentDoes,
   allFiled,
@@ -17,7 +19,7 @@ import {
   writesEmail,
 } from "./fixtures.ts";
 
-const test = withMail(base).extend({ chat: async ({ hub }, use) => use(await hub.openChat()) });
+const test = withMail(base).extend({ pushes: pushService, chat: async ({ hub }, use) => use(await hub.openChat()) });
 
 const refusalOf = async (api, ...request) => {
   const { status, body } = await api.call(...request);
@@ -239,6 +241,44 @@ describe.skipIf(!hasDovecot)("an e-mail's card", () => {
     expect(refused).toMatch(/It was not sent.*No such user/);
     expect((await emailWhen(hub.api, `/api/emails/${cardsIn(chat).at(-1)}`)).status).toBe("draft");
     expect(mail.received).toHaveLength(10);
+  });
+
+  test("with review off, a plain request goes in a new thread, and after a model's own slips", async ({
+    hub,
+    mail,
+    model,
+  }) => {
+    await hub.api.patch("/api/mailbox", { review: false });
+    await createProject(hub.api);
+    const thread = await openThread(hub.api);
+    model.script("captain", [
+      callsTool("send_email", lunch),
+      callsTool("load_tools", { group: "mail" }),
+      writesEmail({ to: "guest" }),
+      writesEmail(),
+      says("Told them."),
+    ]);
+    await thread.ask("E-mail guest@example.org that I am late");
+    expect(mail.received).toMatchObject([{ recipients: ["guest@example.org"] }]);
+  });
+
+  test("is pushed to its person's browser when it waits, and not when it has gone", async ({
+    launch,
+    mail,
+    model,
+    pushes,
+  }) => {
+    const hub = await launch({ env: { CADRE_ALLOW_PRIVATE: `${mail.env.CADRE_ALLOW_PRIVATE},${pushes.host}` } });
+    await hub.api.put("/api/mailbox", mail.account());
+    const device = await turnOn(await openBrowser(hub), pushes);
+    const chat = await hub.openChat();
+    for (const review of [false, true]) {
+      await hub.api.patch("/api/mailbox", { review });
+      await draftIn(model, chat, { subject: review ? "Waits" : "Goes" });
+    }
+    expect(await pushes.received(device)).toEqual([
+      { title: "CEO needs you", body: "E-mail: Waits", address: `/?chat=${chat.id}` },
+    ]);
   });
 
   test("Stop during a send does not pass it off as not done", async ({ hub, mail, model, chat }) => {

@@ -2,6 +2,9 @@ import { createDecipheriv, createECDH, createPublicKey, hkdfSync, randomBytes, v
 import { EventEmitter, once } from "node:events";
 import { createServer } from "node:http";
 import { buffer } from "node:stream/consumers";
+import { issueCredential } from "../../src/access/credentials.ts";
+import { installationId } from "../../src/store/installation.ts";
+import { apiClient } from "./api.ts";
 import { need } from "./model/wire.ts";
 
 /** How to answer a push in place of accepting it. */
@@ -145,4 +148,17 @@ export async function pushService({}, use) {
   await use(service);
   await service.stop();
   need(service.rejections.length === 0, `A push service would refuse: ${service.rejections}`);
+}
+
+/** A new session for the person whose key `api` holds. */
+export async function openBrowser(hub, api = hub.api) {
+  const { id: personId } = await api.get("/api/me");
+  const { token } = await hub.store.write((tx) => issueCredential(tx, { kind: "session", name: "test", personId }));
+  return apiClient(hub.url, { cookie: `cadre_${await installationId(hub.store)}=${token}` });
+}
+
+export async function turnOn(browser, service) {
+  const device = service.subscribe((await browser.get("/api/push/key")).publicKey);
+  await browser.put("/api/push/subscription", device.subscription);
+  return device;
 }
