@@ -29,11 +29,10 @@ const ownWords = new Set([
   "write_file",
 ]);
 
-/** Beyond what is marked as outside: a summary, an agent's brief or report, or talk of a watched screen, may repeat anything. */
+/** Beyond what is marked as outside: a summary, or another agent's brief or report, may repeat whatever its writer read. */
 function mayBePlanted(entry: Entry): boolean {
-  const { type, status, author, tool, receipt, references, round, isPassedOn } = entry;
-  if (holdsOutsideText(entry) || receipt?.detail || references || round || isPassedOn || type === "summary")
-    return true;
+  const { type, status, author, tool, receipt, references } = entry;
+  if (holdsOutsideText(entry) || receipt?.detail || references || type === "summary") return true;
   // The mail tools mark what is not their own, and a model often guesses at one, such as send_email, before it loads them.
   if (tool?.phase === "result") return !ownWords.has(tool.name) && !tool.name.includes("mail");
   return type === "message" && !status && author.kind === "agent";
