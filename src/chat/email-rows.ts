@@ -4,7 +4,7 @@ import { maskKeys } from "../protocol/keys.ts";
 import { type Email, emailFields } from "../protocol/mail.ts";
 import type { Prisma } from "../store/generated/client.ts";
 import type { Db, Tx } from "../store/store.ts";
-import { announceConversation, appendEntries, live, notice } from "./entries.ts";
+import { announceConversation, appendEntries, cadre, live } from "./entries.ts";
 
 const withPlace = {
   entry: {
@@ -95,5 +95,8 @@ export async function tellAgent(tx: Tx, row: EmailRow): Promise<void> {
         ...(edited ? ["The person had changed it:", editsOf(row)] : []),
       ].join("\n");
   const lasting = isDiscarded ? undefined : `${isInDoubt ? "May have sent" : "Sent"} an e-mail to ${to}`;
-  await appendEntries(tx, conversationId, [{ ...notice("info", "email", maskKeys(text)), emailId: id, lasting }]);
+  const notice = { level: "info" as const, code: "email", isNews: isInDoubt || undefined };
+  await appendEntries(tx, conversationId, [
+    { type: "notice", author: cadre, text: maskKeys(text), notice, emailId: id, lasting },
+  ]);
 }

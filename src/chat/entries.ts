@@ -36,7 +36,7 @@ export function announceDelegate(tx: Tx, { id, audience }: Pick<Conversation, "i
 function isNews({ type, receipt, notice, card, emailId, choice, isAside, isPassedOn }: Draft): boolean {
   if (choice?.unattended || isAside || isPassedOn) return false;
   if (receipt) return receipt.kind !== "created";
-  if (notice) return notice.level === "error" || Boolean(notice.taskKey);
+  if (notice) return notice.level === "error" || Boolean(notice.taskKey || notice.isNews);
   return card ? card.kind !== "settled" : type === "message" || Boolean(emailId);
 }
 

@@ -130,6 +130,8 @@ export const Notice = z.object({
   level: z.enum(["info", "hint", "error"]),
   code: z.string(),
   taskKey: z.string().optional(),
+  /** It marks the conversation as unread, as an error does. */
+  isNews: z.boolean().optional(),
   /** The project that an admin is offered to link. */
   projectKey: z.string().optional(),
   /** The message to a chat app that can be tried again. */

@@ -96,7 +96,10 @@ function httpTools(parts: HttpParts): Tool[] {
         isPersonal: isInBody,
       };
     },
-    run: send,
+    async run(ctx, input) {
+      const result = await send(ctx, input);
+      return result.failed ? result : { ...result, lasting: `Sent a ${input.method} request to ${hostOf(input.url)}` };
+    },
   });
   return [get, change];
 }

@@ -172,10 +172,12 @@ describe.skipIf(!hasDovecot)("an e-mail's card", () => {
   }) => {
     const path = await draftIn(model, chat);
     mail.troubles.push("hangs-up");
+    await hub.api.post(`/api/conversations/${chat.id}/read`);
     expect(await send(hub.api, path)).toMatchObject({
       status: "unconfirmed",
       problem: expect.stringMatching(/may or may not have gone.*Sent folder/),
     });
+    expect((await hub.api.get(`/api/conversations/${chat.id}`)).unread).toBe(1);
     expect(await heardNext(model, chat)).toContain("may or may not have gone");
 
     const { api } = await launch({ env: mail.env });

@@ -2,6 +2,7 @@ import { expect } from "vitest";
 import { decide, nthCard } from "../org/support.ts";
 import { test } from "../support/fixtures.ts";
 import { callsTool, says } from "../support/model/replies.ts";
+import { atRest, openThread } from "../support/threads.ts";
 import { createProject, resultsOfRun } from "../support/work.ts";
 import { addSecret, allowEverything, allowing, bearer, expectUnseen, gets, serveApi, value } from "./support.ts";
 
@@ -126,4 +127,17 @@ test("a planted page that is obeyed gets no secret to a second host by address, 
   expect(second.connections, "the reading of the page alone").toBe(1);
   expect((await hub.api.get("/api/secrets")).items[0].hosts).toEqual([shop.host]);
   await expectUnseen(hub, chat, dataDir);
+});
+
+test("a restore names a request that it does not take back", async ({ launch }) => {
+  const shop = await serveApi();
+  const hub = await launch({ env: allowing(shop) });
+  const thread = await openThread(hub.api, {});
+  allowEverything(hub.api, thread);
+  hub.model.script("ceo", [gets(shop.url), posts(shop.url, "order=1"), says("Ordered.")]);
+  await thread.send("Order one");
+  await thread.waitFor("Ordered.");
+  await atRest(hub.api, thread.id);
+  const { setAside } = await hub.api.post(`/api/conversations/${thread.id}/restore`, { entryId: null });
+  expect(setAside.lasting).toEqual([expect.stringMatching(/^Sent a POST request to 127/)]);
 });
