@@ -88,7 +88,9 @@ test("every route but signing in, and the socket, needs an actor, on loopback to
       const { status, body } = await nobody.call(method, path);
       if (status !== 401 || body.error.code !== "unauthenticated") open.push(`${method} ${path}`);
     }
-    expect(open).toEqual(["GET /healthz", "POST /api/session"]);
+    expect(open).toEqual(["GET /healthz", "POST /hooks/x", "POST /api/session"]);
+    // A webhook's address is its key.
+    expect((await nobody.call("POST", "/hooks/x")).status).toBe(404);
     expect(await socketStatus(nobody)).toBe(401);
   }
 });

@@ -115,7 +115,7 @@ describe.runIf(hasChromium)("attachments and keys", () => {
     await eventually(() => home.evaluate(() => JSON.stringify(localStorage) + document.body.innerHTML)).not.toContain(
       sampleKey,
     );
-    await home.goto(`${hub.url}/settings/chat`);
+    await home.goto(`${hub.url}/settings/secrets`);
     await sees(home, /ANTHROPIC_KEY_\w+/);
   });
 });

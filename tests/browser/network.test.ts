@@ -10,7 +10,7 @@ describe.runIf(hasChromium)("a project's network in a browser", () => {
     await createProject(hub.api);
     await page.goto(`${hub.url}/projects/WEB/settings`);
     const form = page.locator("form", { has: page.getByLabel("Sandboxes may reach") });
-    await sees(page, "The built-in engine has no network");
+    await sees(page, "Commands on the built-in engine have no network");
     await form.getByLabel("Sandboxes may reach").selectOption("hosts");
     await form.getByLabel("Hosts", { exact: true }).fill("PyPI.org\n*.github.com, registry.npmjs.org\n");
     await form.getByLabel("Private hosts").fill("localhost");
