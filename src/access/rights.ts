@@ -32,6 +32,7 @@ export async function projectSight(db: Db, actor: Actor): Promise<(projectId: st
 }
 
 export const personAudience = (personId: string): string => `person:${personId}`;
+export const isPrivateAudience = (audience: string): boolean => audience.startsWith("person:");
 export const projectAudience = (projectId: string): string => `project:${projectId}`;
 export const channelAudience = (channelId: string): string => `channel:${channelId}`;
 /** A room is an audience of its own, open to the people of its project. */

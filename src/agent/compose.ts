@@ -1,3 +1,4 @@
+import { isPrivateAudience } from "../access/rights.ts";
 import { isRoom } from "../chat/addressing.ts";
 import { recall } from "../knowledge/memory.ts";
 import { orgBudget } from "../meter/budget.ts";
@@ -42,7 +43,7 @@ const seldomNeeded = [
 
 /** Only a private conversation reads others, and only one that is being written to from a chat app moves to another. */
 function outOfReach({ conversation: { audience, kind }, ref }: Place): string[] {
-  if (!audience.startsWith("person:")) return ["read_chat", "switch_chat"];
+  if (!isPrivateAudience(audience)) return ["read_chat", "switch_chat"];
   return kind === "app" || ref?.address ? [] : ["switch_chat"];
 }
 

@@ -1,5 +1,5 @@
 import { LRUCache } from "lru-cache";
-import { requireContributor } from "../access/rights.ts";
+import { isPrivateAudience, requireContributor } from "../access/rights.ts";
 import { requireConversation } from "../chat/conversations.ts";
 import type { Actor } from "../protocol/access.ts";
 import { CadreError } from "../protocol/errors.ts";
@@ -14,7 +14,7 @@ import { storable } from "../store/text.ts";
 
 /** Every read and write of memory goes by this: who will see the answer, never who asked. */
 function scopeOf({ audience, agentId }: Conversation): string {
-  return audience.startsWith("person:") ? `${audience}/${agentId}` : audience;
+  return isPrivateAudience(audience) ? `${audience}/${agentId}` : audience;
 }
 
 /** A run or a subagent is one piece of work, with nothing to carry to the next. */
@@ -58,7 +58,7 @@ export async function saveMemory(
 /** A conversation whose memory and summary the actor may change. Everyone may change their own. */
 export async function requireOwnMemory(store: Store, actor: Actor, id: string): Promise<Conversation> {
   const conversation = await requireConversation(store, actor, id);
-  if (!conversation.audience.startsWith("person:")) requireContributor(actor, "change a shared memory");
+  if (!isPrivateAudience(conversation.audience)) requireContributor(actor, "change a shared memory");
   return conversation;
 }
 

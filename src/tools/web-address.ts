@@ -1,3 +1,4 @@
+import { isPrivateAudience } from "../access/rights.ts";
 import type { Proposal, ToolContext } from "../agent/tool.ts";
 import { live, toEntry } from "../chat/entries.ts";
 import { webAddress } from "../connections/web/request.ts";
@@ -13,7 +14,7 @@ const threadEntries = 100;
 export const toAddress = (given: string): URL =>
   webAddress(/^([a-z][a-z+]*:(?!\d)|\/)/i.test(given.trim()) ? given.trim() : `https://${given.trim()}`);
 
-export const isPrivate = ({ conversation }: ToolContext): boolean => conversation.audience.startsWith("person:");
+export const isPrivate = ({ conversation }: ToolContext): boolean => isPrivateAudience(conversation.audience);
 
 /** Spellings that differ only in ways that can carry no data come out the same. */
 const spell = ({ host, pathname, search, hash }: URL): string =>

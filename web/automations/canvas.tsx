@@ -2,9 +2,9 @@ import { Clock, Hand, ListChecks, type LucideIcon, Send, Webhook } from "lucide-
 import type { ReactNode } from "react";
 import type { Definition, Triggers } from "../../src/protocol/automations.ts";
 import { describeTriggers, localTime } from "../../src/protocol/schedules.ts";
+import { useProject } from "../tasks/queries.ts";
 import { nameOf } from "../ui/format.ts";
 import { Monogram } from "../ui/monogram.tsx";
-import { useRoster } from "./queries.ts";
 
 export const iconOf = ({ cron, at, webhook, onTask }: Triggers): LucideIcon =>
   cron || at ? Clock : webhook ? Webhook : onTask ? ListChecks : Hand;
@@ -37,7 +37,7 @@ type Props = { definition: Omit<Definition, "steps"> & Partial<Pick<Definition, 
 /** An automation from top to bottom: what fires it, its steps, and where its result goes. */
 export function Canvas({ definition, nextRunAt }: Props): ReactNode {
   const { project, steps, app, at, timeZone } = definition;
-  const roster = useRoster(project);
+  const roster = useProject(project)?.agents ?? [];
   const agentOf = (handle?: string): string =>
     roster.find((agent) => !handle || agent.handle === handle)?.name ?? nameOf(handle ?? "ceo");
   return (

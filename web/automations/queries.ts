@@ -2,9 +2,8 @@ import { type UseInfiniteQueryResult, type UseQueryResult, useInfiniteQuery } fr
 import type { ReachableApp } from "../../src/protocol/apps.ts";
 import type { Automation } from "../../src/protocol/automations.ts";
 import type { List } from "../../src/protocol/common.ts";
-import type { Agent } from "../../src/protocol/org.ts";
 import { ApiError, api } from "../api/client.ts";
-import { useApi, useList, useProjects } from "../api/queries.ts";
+import { useApi, useList } from "../api/queries.ts";
 
 /** Of its page, and of it in the API. */
 export const automationPath = (id: string): string => `/automations/${id}`;
@@ -27,7 +26,3 @@ export function usePages<Item>(path: string): UseInfiniteQueryResult<Item[]> {
 
 export const useReachableApps = (): ReachableApp[] =>
   useList<ReachableApp>("/me/apps", ["bridge", "person"]).data ?? [];
-
-/** The first leads it. Someone who cannot see HQ gets none for it, and their steps there go to the CEO. */
-export const useRoster = (project: string): Agent[] =>
-  useProjects().data?.find(({ key }) => key === project)?.agents ?? [];

@@ -2,16 +2,17 @@ import { ArrowDown, ArrowUp, Plus, X } from "lucide-react";
 import type { ReactNode } from "react";
 import type { Step } from "../../src/protocol/automations.ts";
 import { limits } from "../../src/protocol/limits.ts";
+import { useRoster } from "../tasks/queries.ts";
 import { Button, IconButton } from "../ui/button.tsx";
 import { SelectField, TextField } from "../ui/form.tsx";
 import type { Edit } from "./draft.ts";
-import { useRoster } from "./queries.ts";
 
 type AgentProps = { label: string; project: string; none: string; value?: string; onPick(handle?: string): void };
 
 /** One that is no longer on the roster stays on show until another is picked. */
 export function AgentField({ label, project, none, value, onPick }: AgentProps): ReactNode {
-  const roster = useRoster(project).filter(({ enabled }) => enabled);
+  // Someone who cannot see HQ gets none for it, and their steps there go to the CEO.
+  const roster = useRoster(project);
   return (
     <SelectField label={label} value={value ?? ""} onChange={({ target }) => onPick(target.value || undefined)}>
       <option value="">{none}</option>

@@ -1,5 +1,5 @@
 import { LRUCache } from "lru-cache";
-import { isAdmin, isContributor, personAudience, projectRights } from "../../access/rights.ts";
+import { isAdmin, isContributor, isPrivateAudience, personAudience, projectRights } from "../../access/rights.ts";
 import { headquarters, headquartersKey, isInUse, requireProject, visibleProjects } from "../../org/directory.ts";
 import type { Actor } from "../../protocol/access.ts";
 import { CadreError } from "../../protocol/errors.ts";
@@ -158,7 +158,7 @@ export async function isOpenToOthers(db: Db, { sharing, ownerId }: ServiceRow, r
 
 /** Even a read tells a server its arguments, and a member may run their own. An admin chooses the model, which hears all. */
 export async function isOverheard(db: Db, { ownerId }: ServiceRow, { audience }: Conversation): Promise<boolean> {
-  if (!audience.startsWith("person:") || audience === personAudience(ownerId)) return false;
+  if (!isPrivateAudience(audience) || audience === personAudience(ownerId)) return false;
   const owner = await personOf(db, ownerId);
   return !owner || !isAdmin(owner);
 }
