@@ -1,11 +1,11 @@
+import { encodingByMark } from "../protocol/byte-order-mark.ts";
 import { CadreError } from "../protocol/errors.ts";
 
 const notText = (why: string): CadreError =>
   new CadreError("invalid", `The body ${why}. Send JSON, a form or text, in UTF-8 and not compressed.`);
 
 function decode(body: Buffer, contentType: string): string {
-  const marked = { fffe: "utf-16le", feff: "utf-16be", efbb: "utf-8" }[body.toString("hex", 0, 2)];
-  const encoding = marked ?? /charset="?([\w-]+)/i.exec(contentType)?.[1] ?? "utf-8";
+  const encoding = encodingByMark(body) ?? /charset="?([\w-]+)/i.exec(contentType)?.[1] ?? "utf-8";
   try {
     const decoder = new TextDecoder(encoding, { fatal: true });
     // Without `stream`, some versions of Node read Windows-1252 as Latin-1.

@@ -2,6 +2,7 @@
 import { isUtf8 } from "node:buffer";
 import type { Document } from "yaml";
 import { z } from "zod";
+import { encodingByMark } from "../protocol/byte-order-mark.ts";
 import { CadreError, describeIssues } from "../protocol/errors.ts";
 import { maskKeys } from "../protocol/keys.ts";
 import {
@@ -24,7 +25,6 @@ const FrontMatter = z.object(
   { name: SkillName, description: SkillDescription },
   "Write a line for name: and one for description:",
 );
-const encodingByMark: Record<string, string> = { fffe: "utf-16le", feff: "utf-16be" };
 
 const invalid = (message: string): CadreError => new CadreError("invalid", message);
 
@@ -62,8 +62,8 @@ function decode(content: Buffer): string {
       `${mainFile} can hold ${skillLimits.mainFileBytes / 1024} KiB. Move some of it to files beside it.`,
     );
   }
-  const encoding = encodingByMark[content.toString("hex", 0, 2)];
-  if (!encoding && (!isUtf8(content) || content.includes(0)))
+  const encoding = encodingByMark(content) ?? "utf-8";
+  if (encoding === "utf-8" && (!isUtf8(content) || content.includes(0)))
     throw invalid(`${mainFile} is not UTF-8 text. Save it as UTF-8.`);
   return storable(new TextDecoder(encoding).decode(content)).replace(/\r\n?/g, "\n").trimStart();
 }

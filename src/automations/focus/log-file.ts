@@ -1,9 +1,9 @@
+import { encodingByMark } from "../../protocol/byte-order-mark.ts";
 import type { Workbench } from "./workbench.ts";
 
 const mostBytes = 256 * 1024;
 /** The bytes before the place that has been read up to. If they are no longer there, it is another file. */
 const anchorBytes = 256;
-const encodings: Record<string, string> = { fffe: "utf-16le", feff: "utf-16be" };
 
 const quote = (text: string): string => `'${text.replaceAll("'", "'\\''")}'`;
 
@@ -85,7 +85,7 @@ export class LogFile {
     });
     const [, size, mark = "", bytes = ""] = /^ *(\d+)\n:\n([^:]*):\n([^:]*):\n/m.exec(printed) ?? [];
     if (!size) return undefined;
-    const encoding = encodings[Buffer.from(mark, "base64").toString("hex")] ?? "utf-8";
+    const encoding = encodingByMark(Buffer.from(mark, "base64")) ?? "utf-8";
     return { size: Number(size), encoding, bytes: Buffer.from(bytes, "base64") };
   }
 }

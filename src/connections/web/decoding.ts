@@ -1,7 +1,7 @@
 import { setImmediate as yieldToOthers } from "node:timers/promises";
+import { encodingByMark } from "../../protocol/byte-order-mark.ts";
 
 const sliceBytes = 16 * 1024;
-const byMark: Record<string, string> = { fffe: "utf-16le", feff: "utf-16be", efbb: "utf-8" };
 
 function known(label?: string): string | undefined {
   try {
@@ -24,7 +24,7 @@ function isUtf8SoFar(bytes: Buffer): boolean {
 export function encodingOf(body: Buffer, contentType = ""): string {
   const own = /<(?:meta[^>]{0,200}charset|\?xml[^>]{0,200}encoding)\s*=\s*["']?([\w:-]+)/i;
   return (
-    byMark[body.toString("hex", 0, 2)] ??
+    encodingByMark(body) ??
     known(/charset\s*=\s*["']?([\w:-]+)/i.exec(contentType)?.[1]) ??
     // What could be read as ASCII is not UTF-16, whatever it says.
     known(own.exec(body.toString("latin1", 0, 4096))?.[1])?.replace(/^utf-16.*/, "utf-8") ??

@@ -1,16 +1,16 @@
 import { isUtf8 } from "node:buffer";
 import { readFile } from "node:fs/promises";
+import { encodingByMark } from "../../protocol/byte-order-mark.ts";
 import type { ReaderJob, Reading } from "../reading.ts";
 import { TextOutput } from "./text-output.ts";
 import { Unreadable } from "./unreadable.ts";
 
 const sliceBytes = 1024 * 1024;
-const byMark: Record<string, string> = { fffe: "utf-16le", feff: "utf-16be", efbb: "utf-8" };
 
 /** Text, code and CSV, as they were written. */
 export async function readPlainText(job: ReaderJob): Promise<Reading> {
   const bytes = await readFile(job.original);
-  const encoding = byMark[bytes.toString("hex", 0, 2)] ?? (isUtf8(bytes) ? "utf-8" : "windows-1252");
+  const encoding = encodingByMark(bytes) ?? (isUtf8(bytes) ? "utf-8" : "windows-1252");
   // Western words never hold four accented letters in a row, where most words of any other script would.
   if (encoding === "windows-1252" && /[\x81-\xff]{5}|[\xc0-\xff]{4}/.test(bytes.toString("latin1", 0, sliceBytes))) {
     throw new Unreadable(
